@@ -1,0 +1,6 @@
+"""In a checkout, `python cli.py ...` is `zoo ...`."""
+
+from zoo.commands.main import main
+
+if __name__ == "__main__":
+    raise SystemExit(main())

@@ -1,0 +1,1 @@
+"""Generated languages: the paper's, and those that users declare."""

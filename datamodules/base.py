@@ -1,0 +1,126 @@
+"""The DataModule that all corpora share: splits, encoding and batches."""
+
+import hashlib
+import json
+import math
+from collections.abc import Callable, Iterator
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from datasets import DatasetDict
+from pytorch_lightning import LightningDataModule
+
+from datamodules.errors import DataError
+
+SPLITS = ("train", "validation", "test")
+EVALUATION_BATCH = 4096
+
+
+class CorpusDataModule(LightningDataModule):
+    """A corpus of plain rows, which the model encodes once for each split.
+
+    With `all_rows` set, training runs over every split and nothing is held out.
+    """
+
+    def __init__(self, batch_size: int | None, seed: int) -> None:
+        super().__init__()
+        if batch_size is not None and batch_size < 1:
+            raise DataError(f"batch_size must be 1 or more, not {batch_size}.")
+        if seed < 0:
+            raise DataError(f"seed must be 0 or more, not {seed}.")
+        self.batch_size, self.seed, self.all_rows = batch_size, seed, False
+        self._encode: Callable[[dict[str, list[Any]], str], Any] | None = None
+        self._encoded: dict[str, Any] = {}
+
+    def build(self) -> DatasetDict:
+        raise NotImplementedError
+
+    def describe(self) -> str:
+        """A phrase for the model card."""
+        raise NotImplementedError
+
+    def facts(self) -> dict[str, Any]:
+        """Plain data that a model needs beside the rows, such as the features of phones."""
+        return {}
+
+    @cached_property
+    def dataset(self) -> DatasetDict:
+        return self.build()
+
+    @cached_property
+    def _columns(self) -> dict[str, dict[str, list[Any]]]:
+        return {str(name): split.to_dict() for name, split in self.dataset.items()}
+
+    def rows(self, *splits: str) -> dict[str, list[Any]]:
+        """The rows of these splits, column by column."""
+        if self.all_rows:
+            splits = SPLITS if "train" in splits else ()
+        parts = [self._columns[split] for split in splits if split in self._columns]
+        return {name: [v for part in parts for v in part[name]] for name in self._columns["train"]}
+
+    def size(self, split: str) -> int:
+        return len(next(iter(self.rows(split).values())))
+
+    @cached_property
+    def _digest(self) -> str:
+        return hashlib.sha256(json.dumps([self._columns, self.facts()]).encode()).hexdigest()
+
+    def fingerprint(self) -> str:
+        """Changes with the rows and with their split."""
+        return self._digest[:16]
+
+    def use_encoder(self, encode: Callable[[dict[str, list[Any]], str], Any]) -> None:
+        self._encode, self._encoded = encode, {}
+
+    def _batches(self, split: str) -> Any:
+        if self._encode is None:
+            raise DataError("The DataModule has no encoder: pass it to a Trainer with a zoo model.")
+        if split != "predict" and not self.size(split):
+            return []
+        if split not in self._encoded:
+            rows = self.rows(*SPLITS) if split == "predict" else self.rows(split)
+            self._encoded[split] = self._encode(rows, split)
+        examples = self._encoded[split]
+        if split != "train":
+            return Batches(examples, EVALUATION_BATCH)
+        size = self.batch_size or int(np.clip(2 ** round(math.log2(len(examples)) / 2), 16, 256))
+        return Batches(examples, size, lambda: [self.seed, self._epoch()])
+
+    def _epoch(self) -> int:
+        return self.trainer.current_epoch if self.trainer else 0
+
+    def train_dataloader(self) -> Any:
+        return self._batches("train")
+
+    def val_dataloader(self) -> Any:
+        return self._batches("validation")
+
+    def test_dataloader(self) -> Any:
+        return self._batches("test")
+
+    def predict_dataloader(self) -> Any:
+        return self._batches("predict")
+
+
+class Batches:
+    """Batches of encoded examples. With `entropy`, they are shuffled, and of like `lengths`."""
+
+    def __init__(
+        self, examples: Any, size: int, entropy: Callable[[], list[int]] | None = None
+    ) -> None:
+        self.examples, self.size, self.entropy = examples, size, entropy
+
+    def __len__(self) -> int:
+        return math.ceil(len(self.examples) / self.size)
+
+    def __iter__(self) -> Iterator[Any]:
+        order, turns = np.arange(len(self.examples)), np.arange(len(self))
+        if self.entropy is not None:
+            rng = np.random.default_rng(self.entropy())
+            lengths = getattr(self.examples, "lengths", 0)
+            order = np.argsort(lengths + rng.normal(0, 0.7, len(order)))
+            rng.shuffle(turns)
+        batches = np.array_split(order, len(self))
+        for turn in turns:
+            yield self.examples[batches[turn].tolist()]

@@ -1,0 +1,1 @@
+"""Inflection tables: UniMorph files and wide paradigm tables."""

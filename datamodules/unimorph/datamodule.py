@@ -1,0 +1,51 @@
+"""The DataModule for a language's inflection table."""
+
+from pathlib import Path
+
+from datasets import Dataset, DatasetDict, Features, List, Value
+
+from datamodules.base import SPLITS, CorpusDataModule
+from datamodules.errors import DataError
+from datamodules.unimorph.reader import read_unimorph
+from datamodules.unimorph.splitting import split_rows
+
+FEATURES = Features(lemma=Value("string"), form=Value("string"), features=List(Value("string")))
+
+
+class UniMorphDataModule(CorpusDataModule):
+    """Rows of lemma, form and features, split so that no form is in two splits.
+
+    Args:
+        path: A UniMorph file, or a wide table with a paradigm cell in each column.
+        validation: The share of the lemmas, and of the other forms, held out for validation.
+        test: The same for testing.
+        batch_size: Forms in a batch. By default from 16 to 256, by the size of the data.
+        seed: Seeds the split and the order of the batches.
+    """
+
+    def __init__(
+        self,
+        path: str,
+        validation: float = 0.05,
+        test: float = 0.05,
+        batch_size: int | None = None,
+        seed: int = 0,
+    ) -> None:
+        super().__init__(batch_size, seed)
+        if min(validation, test) < 0 or validation + test > 0.45:
+            raise DataError("validation and test must be 0 or more, and at most 0.45 together.")
+        self.path = str(path)
+        self.shares = {"test": test, "validation": validation}
+
+    def build(self) -> DatasetDict:
+        rows = read_unimorph(self.path)
+        splits = split_rows(rows["lemma"], rows["form"], self.shares, self.seed)
+        corpus = DatasetDict()
+        for name in SPLITS:
+            kept = [index for index, split in enumerate(splits) if split == name]
+            columns = {column: [values[i] for i in kept] for column, values in rows.items()}
+            corpus[name] = Dataset.from_dict(columns, FEATURES)
+        return corpus
+
+    def describe(self) -> str:
+        return f"{Path(self.path).name}, {sum(map(len, self.dataset.values())):,} rows"

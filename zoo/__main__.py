@@ -1,0 +1,3 @@
+from zoo.commands.main import main
+
+raise SystemExit(main())

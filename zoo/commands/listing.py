@@ -1,0 +1,25 @@
+"""`zoo list`"""
+
+import json
+from argparse import Namespace
+
+from zoo.pretrained.catalogue import list_models, summarise
+
+# A model shows the first of these pairs that it has.
+HEADLINES = [
+    ("known_lemma_accuracy", "new_lemma_accuracy"),
+    ("root_accuracy", "inflection_accuracy"),
+]
+
+
+def main(options: Namespace) -> int:
+    for model in map(summarise, list_models()):
+        if options.json:
+            print(json.dumps(model, ensure_ascii=False))
+            continue
+        metrics = model["metrics"]
+        headline = next((pair for pair in HEADLINES if metrics.keys() >= set(pair)), ())
+        scores = [f"{name} {metrics[name]:.3f}" for name in headline]
+        size = f"{model['bytes'] / 1e6:.2f} MB"
+        print(f"{model['name']:<30}{model['task']:<12}{size:>8}  {', '.join(scores)}")
+    return 0

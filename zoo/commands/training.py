@@ -1,0 +1,179 @@
+"""What `zoo fit` does: train on the split, measure, finish on all rows, and save."""
+
+import logging
+import math
+import shutil
+from collections.abc import Callable
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+from pytorch_lightning import Callback, Trainer
+from pytorch_lightning.callbacks import EarlyStopping, ProgressBar
+from pytorch_lightning.loggers import CSVLogger
+
+from datamodules.base import CorpusDataModule
+from zoo.commands.callbacks import ResumePoint, StayStopped
+from zoo.errors import ZooError
+from zoo.model import Model
+from zoo.pretrained import folder
+from zoo.pretrained.loading import build, read_checkpoint
+from zoo.progress import Progress
+
+log = logging.getLogger(__name__)
+
+RECORDS = "training"  # the folder, within the output, for logs and checkpoints
+SPLIT, ALL_ROWS = "split", "all-rows"  # the phases
+
+
+class Training:
+    def __init__(
+        self,
+        model: Model,
+        data: CorpusDataModule,
+        make_trainer: Callable[..., Trainer],
+        settings: Any,
+        card: dict[str, Any],
+    ) -> None:
+        self.model, self.data, self.make_trainer, self.settings = (
+            model,
+            data,
+            make_trainer,
+            settings,
+        )
+        self.output = Path(settings.output).expanduser() if settings.output else _unused_folder()
+        self.records = self.output / RECORDS
+        self._check_output()
+        self.card = {**card, "data": data.describe()}
+        self.epochs = settings.trainer.max_epochs
+        if self.epochs is None:
+            self.epochs = model.suggested_epochs(data)
+        if self.epochs < 0 and settings.trainer.max_steps < 0:
+            raise ZooError(
+                "Training needs an end: set --trainer.max_epochs or --trainer.max_steps."
+            )
+
+    def run(self, config: str) -> dict[str, float]:
+        """Returns the scores on the test rows. `config` is kept with the logs."""
+        start, phase = self._starting_point()
+        if self.settings.trainer.fast_dev_run:
+            self.make_trainer(logger=False).fit(self.model, datamodule=self.data)
+            return {}
+        if self.settings.overwrite and start is None:
+            for own in (SPLIT, ALL_ROWS):
+                (self.records / f"{own}.ckpt").unlink(missing_ok=True)
+                shutil.rmtree(self.records / own, ignore_errors=True)
+        self.records.mkdir(parents=True, exist_ok=True)
+        (self.records / "config.yaml").write_text(config, encoding="utf-8")
+
+        if phase == SPLIT:
+            (self.records / f"{ALL_ROWS}.ckpt").unlink(missing_ok=True)
+            trainer = self._fit(SPLIT, self.epochs, start)
+            self._measure()
+            start = None
+        has_held_out = self.data.size("validation") or self.data.size("test")
+        if self.settings.finish > 0 and has_held_out:
+            self.data.all_rows = True
+            self.card["all_rows"] = self.data.fingerprint()
+            trainer = self._fit(ALL_ROWS, math.ceil(self.settings.finish * self.epochs), start)
+        if trainer.is_global_zero:
+            self.model.card = self.card
+            self.model.save_pretrained(self.output)
+            log.info("Saved the model in %s", self.output)
+        return self.card.get("metrics", {})
+
+    def _measure(self) -> None:
+        if self.data.size("test"):
+            scores = self.model.evaluate(self.data.rows("test"))
+            self.card["metrics"] = {name: round(value, 4) for name, value in scores.items()}
+            if self.settings.finish > 0:  # the test rows have done their job
+                self.model.calibrate(self.data.rows("validation", "test"))
+
+    def _fit(self, phase: str, epochs: int, start: Path | None) -> Trainer:
+        given = self.settings.trainer
+        own = given.callbacks or []
+        callbacks: list[Callback] = list(own) if isinstance(own, list) else [own]
+        changes: dict[str, Any] = {}
+        if not self.data.size("validation"):
+            callbacks = [each for each in callbacks if not getattr(each, "monitor", None)]
+            changes["limit_val_batches"] = 0
+        elif self.model.monitor and not any(isinstance(c, EarlyStopping) for c in callbacks):
+            patience = max(10, epochs // 3)
+            callbacks.append(
+                StayStopped(self.model.monitor, patience=patience, mode="max", strict=False)
+            )
+        has_bar = any(isinstance(each, ProgressBar) for each in callbacks)
+        if given.enable_progress_bar is not False and not has_bar:
+            callbacks.append(
+                Progress(f"{'All ' * (phase == ALL_ROWS)}{self.data.size('train'):,} rows")
+            )
+        if given.enable_checkpointing is not False:
+            run = {"phase": phase, "epochs": self.epochs, "identity": self._identity()}
+            callbacks.append(ResumePoint(self.records / f"{phase}.ckpt", run, self.card))
+        if given.logger in (None, True):
+            changes["logger"] = CSVLogger(self.records, name=phase)
+        if given.enable_model_summary is None:
+            changes["enable_model_summary"] = False
+        if given.num_sanity_val_steps is None:
+            changes["num_sanity_val_steps"] = 0
+        trainer = self.make_trainer(max_epochs=epochs, callbacks=callbacks, **changes)
+        trainer.fit(self.model, datamodule=self.data, ckpt_path=start, weights_only=True)
+        return trainer
+
+    def _identity(self) -> dict[str, Any]:
+        """What must stay the same for a run to be resumed."""
+        model = {f"model.{k}": v for k, v in self.model.hparams.items() if k != "vocabulary"}
+        data = {"data": self.data.fingerprint(), "data.batch_size": self.data.batch_size}
+        return model | data
+
+    def _check_output(self) -> None:
+        settings = self.settings
+        if settings.overwrite and settings.resume:
+            raise ZooError("Give either --overwrite or --resume, not both.")
+        if settings.resume and not settings.output:
+            raise ZooError("--resume needs the --output folder of the run.")
+        folder.check_writable(self.output)
+        if not (settings.overwrite or settings.resume):
+            for is_there, what in (
+                (folder.holds_model(self.output), "a model"),
+                (any(self.records.glob("*.ckpt")), "an unfinished run"),
+            ):
+                if is_there:
+                    raise ZooError(
+                        f"{self.output} already holds {what}. Add --overwrite to replace it, or "
+                        "--resume to carry on."
+                    )
+
+    def _starting_point(self) -> tuple[Path | None, str]:
+        """The checkpoint to resume from, if any, and its phase."""
+        paths = [Path(self.settings.ckpt_path)] if self.settings.ckpt_path else []
+        if self.settings.resume and not paths:
+            paths = [self.records / f"{phase}.ckpt" for phase in (ALL_ROWS, SPLIT)]
+            paths = [path for path in paths if path.exists()]
+            if not paths and folder.holds_model(self.output):
+                raise ZooError(f"{self.output} has a model, but no checkpoint to resume from.")
+        for path in paths:
+            checkpoint = read_checkpoint(path)
+            run = checkpoint.get("run")
+            if run is None:
+                raise ZooError(f"{path} was not written by zoo fit, which cannot resume from it.")
+            for key, value in self._identity().items():
+                if (old := run["identity"].get(key)) != value:
+                    change = "other rows or another split" if key == "data" else f"{key} {old}"
+                    raise ZooError(f"{path} was trained with {change}. Resume it as it began.")
+            if run["phase"] == SPLIT:
+                if 0 <= self.epochs <= checkpoint["epoch"]:
+                    raise ZooError(f"{path} is already past {self.epochs} epochs.")
+                return path, SPLIT
+            if run["epochs"] == self.epochs and self.settings.finish > 0:
+                self.model = build(checkpoint["zoo"], checkpoint["state_dict"], path)
+                self.card = self.model.card
+                return path, ALL_ROWS
+        if paths:
+            raise ZooError(f"{paths[0]} has seen all rows. To train longer, resume {SPLIT}.ckpt.")
+        return None, SPLIT
+
+
+def _unused_folder() -> Path:
+    folders = (Path("lightning_logs", f"version_{number}") for number in count())
+    return next(path for path in folders if not path.exists())

@@ -1,0 +1,18 @@
+extends: mcnam-paper
+model:
+  class_path: zoo.mcnam.MCNAMV2
+data:
+  init_args:
+    rules: template
+card:
+  name: mcnam-v2-template
+  summary: The paper's V2, for a generated template language.
+  source: A rule-generated language, whose roots are drawn at random. The last two examples are test
+    words; the others are training words.
+  examples:
+  - batad
+  - btaad
+  - zasab
+  - zsaab
+  - bagal
+  - banak

@@ -1,0 +1,78 @@
+"""What all MCNAMs share as LightningModules: words in, analyses out, and how those are scored."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import torch
+
+from zoo.errors import ZooError
+from zoo.mcnam.metrics import AnalysisScores, Question, Questions
+from zoo.mcnam.results import MAX_WORD_LENGTH, Word
+from zoo.model import Model, Rows
+
+
+class MCNAM(Model):
+    task = "morphology"
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.scores = AnalysisScores()
+
+    def analyse(self, words: Sequence[Word]) -> None:
+        """Fills in the analyses of words that are within the length limit."""
+        raise NotImplementedError
+
+    def knows(self, lemma: str) -> bool:
+        raise NotImplementedError
+
+    def predict(self, forms: Iterable[str]) -> list[Word]:
+        """One result for each form, in order."""
+        if isinstance(forms, str):
+            raise ZooError(f"predict takes a list of words: predict([{forms[:40]!r}]).")
+        words = [
+            Word(form, [])
+            if isinstance(form, str) and len(form) <= MAX_WORD_LENGTH
+            else _refuse(form)
+            for form in forms
+        ]
+        with self.inferring():
+            self.analyse([word for word in words if word.error is None])
+        return words
+
+    def evaluate(self, rows: Rows) -> dict[str, float]:
+        questions, scores = Questions(rows), AnalysisScores()
+        self._score(questions[range(len(questions))], scores)
+        return {
+            name: int(value) if name.endswith("forms") else float(value)
+            for name, value in scores.compute().items()
+        }
+
+    def _score(self, questions: Sequence[Question], scores: AnalysisScores) -> None:
+        scores.update(self.predict([form for form, _ in questions]), questions, self.knows)
+
+    def validation_step(self, batch: Any) -> None:
+        self._score(batch, self.scores)
+
+    def test_step(self, batch: Any) -> None:
+        self.validation_step(batch)
+
+    def predict_step(self, batch: Sequence[Question]) -> list[Word]:
+        return self.predict([form for form, _ in batch])
+
+    def on_validation_epoch_end(self) -> None:
+        self._log_scores("val")
+
+    def on_test_epoch_end(self) -> None:
+        self._log_scores("test")
+
+    def _log_scores(self, split: str) -> None:
+        if self.scores.update_called:
+            for name, value in self.scores.compute().items():
+                self.log(f"{split}_{name}", value.to(torch.float32), prog_bar=name == "accuracy")
+            self.scores.reset()
+
+
+def _refuse(form: object) -> Word:
+    if isinstance(form, str):
+        return Word(form, [], f"{len(form):,} characters, and the limit is {MAX_WORD_LENGTH}")
+    return Word(str(form), [], f"a word must be a string, not {type(form).__name__}")

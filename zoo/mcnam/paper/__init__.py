@@ -1,0 +1,1 @@
+"""MCNAM as the paper has it: phones of generated languages, and many networks at once."""

@@ -1,0 +1,135 @@
+"""Online backpropagation for a stack of Elman networks: an update after every word.
+
+Gradients stop at the copied context, so the backward pass is two matrix products. Written out,
+it runs without autograd's overhead, which would be most of the cost. A test holds it to autograd.
+"""
+
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+
+from zoo.mcnam.cells import Elman
+from zoo.mcnam.core import Readout
+
+BLOCK = 70  # networks updated together: about as many as fit in a core's cache
+
+_through_sigmoid = torch.ops.aten.sigmoid_backward.grad_input
+
+
+class Lessons(NamedTuple):
+    """Every word of every network, as the units see it."""
+
+    inputs: Tensor  # [P, B, T, features]
+    targets: Tensor  # [P, B, T, outputs]
+    present: Tensor  # [P, B, T, 1], 0 for padding
+
+
+class Pace(NamedTuple):
+    lr: float
+    flat_spot: float  # added to the slope of the output units
+    by_phone: bool  # update after each phone, not each word
+
+
+@torch.inference_mode()
+def learn_online(
+    cell: Elman,
+    output: Readout,
+    gates: Tensor,
+    taught: Tensor,
+    lessons: Lessons,
+    order: Tensor,
+    pace: Pace,
+) -> None:
+    """Teaches each network the words `order` [P, words] one by one, by half the squared error.
+
+    `gates` is [P, outputs, units]. `taught` [P, outputs] is 0 where a target is withheld.
+    """
+    units = cell.units
+    # Biases become weights from a unit that is always on, and gates are folded into the weights.
+    hidden = torch.cat([(cell.recurrent * cell.connected).mT, cell.bias[:, None], cell.input.mT], 1)
+    outer = torch.cat([(output.weight * gates).mT, output.bias[:, None]], 1)
+    hidden_rates = torch.ones_like(hidden)
+    hidden_rates[:, :units] = cell.connected.mT
+    outer_rates = torch.ones_like(outer)
+    outer_rates[:, :units] = gates.square().mT
+
+    for start in range(0, len(order), BLOCK):
+        block = slice(start, start + BLOCK)
+        _learn_block(
+            _Layer(hidden[block], hidden_rates[block], pace.lr),
+            _Layer(outer[block], outer_rates[block], pace.lr),
+            taught[block],
+            Lessons(*(part[block] for part in lessons)),
+            order[block],
+            pace,
+        )
+
+    cell.recurrent.copy_(torch.where(cell.connected > 0, hidden[:, :units].mT, cell.recurrent))
+    cell.bias.copy_(hidden[:, units])
+    cell.input.copy_(hidden[:, units + 1 :].mT)
+    output.weight.copy_(torch.where(gates > 1e-6, outer[:, :units].mT / gates, output.weight))
+    output.bias.copy_(outer[:, units])
+
+
+class _Layer:
+    """Weights [P, senders, receivers], and the delta rule with a rate for each weight."""
+
+    def __init__(self, weights: Tensor, rates: Tensor, lr: float) -> None:
+        self.weights, self._rates, self._lr = weights, rates, lr
+        self._change = None if rates.eq(1).all() else torch.empty_like(weights)
+
+    def update(self, senders: Tensor, deltas: Tensor) -> None:
+        if self._change is None:
+            self.weights.baddbmm_(senders, deltas, alpha=self._lr)
+        else:
+            torch.bmm(senders, deltas, out=self._change)
+            self.weights.addcmul_(self._change, self._rates, value=self._lr)
+
+
+class _Span:
+    """Views of the steps between two updates. They are made once: the calls are the cost."""
+
+    def __init__(self, seen: Tensor, word: Lessons, units: int, start: int, stop: int) -> None:
+        steps = range(start, stop)
+        self.ticks = [(seen[:, t : t + 1], seen[:, t + 1 : t + 2, :units]) for t in steps]
+        self.to_output = seen[:, start + 1 : stop + 1, : units + 1]
+        self.states = self.to_output[..., :units]
+        self.hidden_senders, self.outer_senders = seen[:, start:stop].mT, self.to_output.mT
+        self.targets, self.present = word.targets[:, start:stop], word.present[:, start:stop]
+
+
+def _learn_block(
+    hidden: _Layer, outer: _Layer, taught: Tensor, lessons: Lessons, order: Tensor, pace: Pace
+) -> None:
+    population, words, steps, outputs = lessons.targets.shape
+    _, senders, units = hidden.weights.shape
+    rows = (order + words * torch.arange(population, device=order.device)[:, None]).T.contiguous()
+    tables = [part.flatten(0, 1) for part in lessons]
+    word = Lessons(*(table.new_empty(population, *table.shape[1:]) for table in tables))
+
+    # Row t holds what the hidden units see at step t: their last state, a 1, and the phone.
+    seen = word.inputs.new_zeros(population, steps + 1, senders)
+    seen[:, :, units] = 1
+    phones, backward = seen[:, :-1, units + 1 :], outer.weights[:, :units].mT
+    size = 1 if pace.by_phone else steps
+    spans = [_Span(seen, word, units, start, start + size) for start in range(0, steps, size)]
+    state, blame = seen.new_empty(population, 1, units), seen.new_empty(population, size, units)
+    activity, error, delta = seen.new_empty(3, population, size, outputs)
+    withheld = None if taught.all() else taught[:, None]
+
+    for row in rows:
+        for table, part in zip(tables, word, strict=True):
+            torch.index_select(table, 0, row, out=part)
+        phones.copy_(word.inputs)
+        for span in spans:
+            for before, after in span.ticks:
+                after.copy_(torch.bmm(before, hidden.weights, out=state).sigmoid_())
+            torch.bmm(span.to_output, outer.weights, out=activity).sigmoid_()
+            torch.sub(span.targets, activity, out=error).mul_(span.present)
+            if withheld is not None:
+                error.mul_(withheld)
+            _through_sigmoid(error, activity, grad_input=delta).add_(error, alpha=pace.flat_spot)
+            _through_sigmoid(torch.bmm(delta, backward, out=blame), span.states, grad_input=blame)
+            outer.update(span.outer_senders, delta)
+            hidden.update(span.hidden_senders, blame)

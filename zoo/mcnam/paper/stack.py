@@ -1,0 +1,127 @@
+"""A stack of networks that each learn a generated language, whatever the way of learning."""
+
+from collections.abc import Sequence
+from typing import Any, ClassVar
+
+import torch
+from torch import Tensor
+
+from zoo.errors import ZooError
+from zoo.mcnam.base import MCNAM
+from zoo.mcnam.core import Core, initialise
+from zoo.mcnam.metrics import Questions
+from zoo.mcnam.paper.vocabulary import Vocabulary, WholeEpoch, Words, build_vocabulary
+from zoo.mcnam.results import LEAST_PROBABILITY, Analysis, Word
+from zoo.mcnam.wiring import ModuleSpec
+from zoo.model import Corpus, Rows
+
+BATCH_PHONES = 32_768
+
+
+class Stack(MCNAM):
+    """`networks` lists what sets each network apart; `predict` answers with the first."""
+
+    own_settings: ClassVar[set[str]] = {"seed", "language", "modules"}
+    epochs: ClassVar[int]
+
+    def _start(self) -> None:
+        """To be called once the hyperparameters are saved."""
+        networks = self.hparams["networks"] or [{}]
+        for key in {key for network in networks for key in network} - self.own_settings:
+            raise ZooError(
+                f"Networks may differ in {', '.join(sorted(self.own_settings))}, not {key}."
+            )
+        self.seeds: list[int] = self.each("seed")
+        self._specs = [list(map(ModuleSpec.parse, modules)) for modules in self.each("modules")]
+        if self.hparams["vocabulary"] is not None:
+            self._build(self.hparams["vocabulary"])
+
+    def each(self, setting: str) -> list[Any]:
+        shared = self.hparams.get(setting)
+        return [network.get(setting, shared) for network in self.hparams["networks"] or [{}]]
+
+    def _build(self, entries: dict[str, Any]) -> None:
+        self.hparams["vocabulary"] = entries
+        self.vocabulary = vocabulary = Vocabulary(entries, self.each("language"))
+        self.register_buffer("features", vocabulary.features, persistent=False)
+        inputs = self.inputs(torch.zeros(1, 1, 1, dtype=torch.long)).shape[-1]
+        self.core = Core(inputs, self._specs, vocabulary.tasks, self.hparams.get("adaptive", False))
+        self.build_outputs()
+        initialise(self, self.seeds, self.hparams.get("weight_range"))
+
+    def adopt(self, corpus: Corpus) -> None:
+        if "phones" not in corpus.facts():
+            raise ZooError("This model learns generated languages. For a file, use the Analyser.")
+        entries = build_vocabulary(corpus.rows("train"), corpus.facts()["phones"])
+        if self.hparams["vocabulary"] is None:
+            self._build(entries)
+        elif entries != self.hparams["vocabulary"]:
+            raise ZooError("This model was built for other phones, roots or tags than the data's.")
+
+    def encode(self, rows: Rows, split: str) -> WholeEpoch | Questions:
+        if split == "train":
+            return WholeEpoch(self.vocabulary.encode(rows))
+        return Questions(self._first_networks(rows))
+
+    def _first_networks(self, rows: Rows) -> Rows:
+        if "language" not in rows:
+            return rows
+        kept = [n for n, name in enumerate(rows["language"]) if name == self.vocabulary.language]
+        return {name: [column[n] for n in kept] for name, column in rows.items()}
+
+    def evaluate(self, rows: Rows) -> dict[str, float]:
+        return super().evaluate(self._first_networks(rows))
+
+    def suggested_epochs(self, corpus: Corpus) -> int:
+        return self.epochs
+
+    def knows(self, lemma: str) -> bool:
+        return lemma in self.vocabulary.answers[0]
+
+    def inputs(self, phones: Tensor) -> Tensor:
+        """The input units' activations, [P, T, B, inputs]."""
+        return torch.nn.functional.embedding(phones, self.get_buffer("features"))
+
+    def forward(self, inputs: Tensor, lengths: Tensor) -> tuple[Tensor, ...]:
+        """Each task's net inputs at the end of the word, [P, B, answers]."""
+        raise NotImplementedError
+
+    def build_outputs(self) -> None:
+        raise NotImplementedError
+
+    def probabilities(self, net_inputs: Tensor) -> Tensor:
+        raise NotImplementedError
+
+    def accuracies(self, words: Words) -> Tensor:
+        """[P, tasks]. The nearest one-hot target is that of the most active unit."""
+        phones, lengths, answers = (part.to(self.device) for part in words)
+        with self.inferring():
+            choices = [task.argmax(-1) for task in self(self.inputs(phones), lengths)]
+        return (torch.stack(choices, -1) == answers).double().mean(1)
+
+    def analyse(self, words: Sequence[Word]) -> None:
+        parsed = [(phones, w) for w in words if (phones := self.vocabulary.parse(w.form))]
+        parsed.sort(key=lambda pair: len(pair[0]))
+        population = len(self.seeds)
+        while parsed:
+            size = max(1, BATCH_PHONES // (population * len(parsed[-1][0])))
+            batch, parsed[-size:] = parsed[-size:], []
+            numbers, lengths = self.vocabulary.encode_phones([phones for phones, _ in batch])
+            inputs = self.inputs(numbers.to(self.device).expand(population, -1, -1))
+            tasks = self(inputs, lengths.to(self.device).expand(population, -1))
+            self._list_analyses(
+                [self.probabilities(task[0]) for task in tasks], [w for _, w in batch]
+            )
+
+    def _list_analyses(self, tasks: Sequence[Tensor], words: Sequence[Word]) -> None:
+        joint = tasks[0]
+        for task in tasks[1:]:
+            joint = (joint[:, :, None] * task[:, None]).flatten(1)
+        least = joint.amax(1, keepdim=True).clamp(max=LEAST_PROBABILITY)
+        word, cell = (joint >= least).nonzero().T
+        probability, order = joint[word, cell].double().sort(descending=True, stable=True)
+        choices = torch.stack(torch.unravel_index(cell[order], self.vocabulary.sizes), 1)
+        columns = (word[order].tolist(), choices.tolist(), probability.round(decimals=4).tolist())
+        for index, choice, chance in zip(*columns, strict=True):
+            lemma, *tags = map(list.__getitem__, self.vocabulary.answers, choice)
+            words[index].analyses.append(Analysis(lemma, tags, chance, True))

@@ -1,0 +1,1 @@
+"""MCNAM carried to real languages."""

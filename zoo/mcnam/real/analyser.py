@@ -1,0 +1,194 @@
+"""MCNAM for real languages, as a LightningModule."""
+
+import math
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from zoo.errors import ZooError
+from zoo.mcnam.base import MCNAM
+from zoo.mcnam.metrics import Questions, analysis_key
+from zoo.mcnam.real import objective
+from zoo.mcnam.real.arbiter import Arbiter
+from zoo.mcnam.real.candidates import Candidates
+from zoo.mcnam.real.decoding import list_analyses
+from zoo.mcnam.real.encoding import Examples, Targets, Words, encode_words
+from zoo.mcnam.real.evidence import Evidence, gather
+from zoo.mcnam.real.lexicon import LemmaShapes, Paradigms
+from zoo.mcnam.real.network import Network
+from zoo.mcnam.real.vocabulary import Vocabulary, build_vocabulary
+from zoo.mcnam.results import Word
+from zoo.mcnam.wiring import ModuleSpec
+from zoo.model import Corpus, Rows
+
+V2_MODULES = [
+    {"cell": "lstm", "units": 32, "backward": True, "tasks": ["root"]},
+    {"cell": "lstm", "units": 32, "backward": True, "tasks": ["inflection"]},
+]
+DIVERGED = 1e6  # a loss far above that of any guess
+BATCH_LETTERS = 8192  # a batch's letters, padding included
+BATCH_ROOT_UNITS = 2**24  # a batch's words times the lexicon
+
+
+class Analyser(MCNAM):
+    """Names a word's lemma, known or new, and its features.
+
+    Args:
+        modules: The hidden modules, each with `units`, `cell`, `backward` and `tasks`. The
+            default is V2: one module for the root, and one for the inflections and the spelling.
+            A single module without `tasks` is V1.
+        adaptive: Learn the gates between modules and tasks.
+        letter_units: The size of a letter's embedding.
+        script_units: The size of an edit script's embedding.
+        bundle_units: The hidden units that bind a lemma to its bundles.
+        dropout: The share of hidden units silenced in training.
+        noise: The share of a stem's letters changed in training.
+        lr: The peak learning rate.
+        weight_decay: AdamW's weight decay.
+        seed: Seeds the weights and the noise.
+        vocabulary: Built from the training rows when fitting starts.
+    """
+
+    kind = "mcnam-analyser"
+    monitor = "val_gold_probability"
+
+    def __init__(
+        self,
+        modules: list[dict[str, Any]] | None = None,
+        adaptive: bool = False,
+        letter_units: int = 16,
+        script_units: int = 32,
+        bundle_units: int = 64,
+        dropout: float = 0.1,
+        noise: float = 0.1,
+        lr: float = 0.01,
+        weight_decay: float = 0.12,
+        seed: int = 0,
+        vocabulary: dict[str, Any] | None = None,
+    ) -> None:
+        super().__init__()
+        modules = V2_MODULES if modules is None else modules
+        self.save_hyperparameters(logger=False)
+        self.require(
+            positive=["letter_units", "script_units", "bundle_units", "lr"],
+            shares=["dropout", "noise"],
+        )
+        self._modules_wanted = [ModuleSpec.parse(module) for module in modules]
+        self._is_untrained = vocabulary is None
+        self.arbiter = Arbiter()
+        if vocabulary is not None:
+            self._build(vocabulary)
+
+    def _build(self, entries: dict[str, Any]) -> None:
+        settings = self.hparams
+        settings["vocabulary"] = entries
+        self.vocabulary = Vocabulary(entries)
+        names = ("adaptive", "letter_units", "script_units", "bundle_units", "dropout", "seed")
+        self.network = Network(self.vocabulary, self._modules_wanted, *(settings[n] for n in names))
+        self.paradigms = Paradigms(self.vocabulary)
+        self.shapes = LemmaShapes(self.vocabulary)
+
+    def adopt(self, corpus: Corpus) -> None:
+        """Makes room for the rows' new letters, lemmas and tags, and keeps what was learned."""
+        entries = build_vocabulary(corpus.rows("train"), self.hparams["vocabulary"])
+        learned = self.state_dict()
+        self._build(entries)
+        for name, tensor in self.state_dict().items():
+            if name in learned:
+                shared = tuple(map(slice, map(min, tensor.shape, learned[name].shape)))
+                tensor[shared] = learned[name][shared]
+        self.train()
+
+    def encode(self, rows: Rows, split: str) -> Examples | Questions:
+        return Examples(self.vocabulary, rows) if split == "train" else Questions(rows)
+
+    def suggested_epochs(self, corpus: Corpus) -> int:
+        forms = len(set(corpus.rows("train")["form"]))
+        return min(150, max(5, round(20 * math.sqrt(17_000 / forms))))
+
+    def knows(self, lemma: str) -> bool:
+        return self.vocabulary.orthography.fold(lemma) in self.vocabulary.roots
+
+    def configure_optimizers(self) -> torch.optim.Optimizer:
+        lr, decay = self.hparams["lr"], self.hparams["weight_decay"]
+        return torch.optim.AdamW(self.parameters(), lr, (0.9, 0.98), weight_decay=decay, fused=True)
+
+    def on_train_batch_start(self, batch: Any, batch_idx: int) -> None:
+        self.schedule_lr()
+
+    def training_step(self, batch: tuple[Words, Targets]) -> Tensor:
+        words, targets = batch
+        if self.current_epoch == 0:
+            self.paradigms.note(words, targets)
+        noisy = objective.add_noise(self.network, words, targets, self.hparams["noise"])
+        loss = objective.loss(self.network, noisy, targets)
+        if not loss < DIVERGED:
+            raise ZooError(f"Training diverged in epoch {self.current_epoch + 1}. Lower lr.")
+        self.log("train_loss", loss, on_step=False, on_epoch=True, batch_size=len(targets.roots))
+        return loss
+
+    def on_fit_end(self) -> None:
+        # A model that came trained may have seen this corpus's held-out rows.
+        if self._is_untrained and self.corpus is not None:
+            self.calibrate(self.corpus.rows("validation"))
+        self._is_untrained = False
+
+    def calibrate(self, rows: Rows) -> None:
+        """Fits the arbiter to rows that the modules were not trained on."""
+        questions = Questions(rows)
+        forms, golds = (
+            zip(*questions[range(len(questions))], strict=True) if questions else ((), ())
+        )
+        fold, roots = self.vocabulary.orthography.fold, list(self.vocabulary.roots)
+        numbers = {analysis_key("", b)[1]: n for n, b in enumerate(self.vocabulary.bundles)}
+        batches = []
+        with self.inferring():
+            for indices, found, evidence in self._read(forms):
+                new = iter(found.new_lemmas)
+                right, bundles = np.zeros(len(found.word), bool), np.zeros(evidence.taken.shape)
+                for row, (word, root) in enumerate(zip(found.word, found.root, strict=True)):
+                    lemma = roots[root] if root >= 0 else next(new)
+                    own = [tags for gold, tags in golds[indices[word]] if fold(gold) == lemma]
+                    right[row] = bool(own)
+                    bundles[row, [numbers[tags] for tags in own if tags in numbers]] = 1
+                like = evidence.taken
+                batches.append((evidence, like.new_tensor(right).bool(), like.new_tensor(bundles)))
+        if batches:
+            self.arbiter.fit(batches)
+
+    def analyse(self, words: Sequence[Word]) -> None:
+        forms = [word.form for word in words]
+        for indices, found, evidence in self._read(forms):
+            own = [forms[index] for index in indices]
+            lists = list_analyses(self.vocabulary, own, found, *self.arbiter(evidence))
+            for index, analyses in zip(indices, lists, strict=True):
+                words[index].analyses = analyses
+
+    def _read(self, forms: Sequence[str]) -> Iterator[tuple[list[int], Candidates, Evidence]]:
+        """Runs the network on batches of like length. Forms of a foreign script are left out."""
+        vocabulary = self.vocabulary
+        folded = vocabulary.orthography.fold_all(forms)
+        readable = np.flatnonzero(list(map(vocabulary.resembles, folded)))
+        lengths = np.fromiter(map(len, folded), np.int64, len(folded))[readable] + 2
+        order = np.argsort(lengths, kind="stable")
+        most = max(1, BATCH_ROOT_UNITS // len(vocabulary.roots))
+        for part in _batches(lengths[order], most):
+            indices = readable[order[part]].tolist()
+            own = [folded[index] for index in indices]
+            words = encode_words(vocabulary, own, [forms[i].lstrip()[0].isupper() for i in indices])
+            words = Words(*(tensor.to(self.device) for tensor in words))
+            parts = (self.network, vocabulary, self.shapes, self.paradigms)
+            yield indices, *gather(*parts, own, words)
+
+
+def _batches(lengths: np.ndarray, most: int) -> Iterator[slice]:
+    """Cuts rising lengths into runs that hold at most BATCH_LETTERS letters when padded."""
+    start = 0
+    while start < len(lengths):
+        window = lengths[start : start + min(most, BATCH_LETTERS // lengths[start] + 1)]
+        size = max(1, int((window * np.arange(1, len(window) + 1) <= BATCH_LETTERS).sum()))
+        yield slice(start, start + size)
+        start += size

@@ -1,0 +1,51 @@
+"""What an MCNAM says about a word."""
+
+from dataclasses import dataclass
+from typing import Any
+
+MAX_WORD_LENGTH = 200
+LEAST_PROBABILITY = 0.05  # below this, only a word's best analysis is listed
+
+
+@dataclass(slots=True)
+class Analysis:
+    """A lemma with its features.
+
+    `probability` is the chance that this analysis is a right one. An ambiguous form has several
+    right analyses, so a form's probabilities can sum to more than 1.
+    """
+
+    lemma: str
+    features: list[str]
+    probability: float
+    known_lemma: bool
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "lemma": self.lemma,
+            "features": list(self.features),
+            "probability": self.probability,
+            "known_lemma": self.known_lemma,
+        }
+
+    def __str__(self) -> str:
+        note = "" if self.known_lemma else ", new lemma"
+        return f"{self.lemma} {';'.join(self.features)} ({self.probability:.2f}{note})"
+
+
+@dataclass(slots=True)
+class Word:
+    """A form with its analyses, best first. `error` says why a form was refused."""
+
+    form: str
+    analyses: list[Analysis]
+    error: str | None = None
+
+    def to_dict(self) -> dict[str, Any]:
+        result = {"form": self.form, "analyses": [each.to_dict() for each in self.analyses]}
+        return result if self.error is None else {**result, "error": self.error}
+
+    def __str__(self) -> str:
+        if self.error is not None:
+            return f"{self.form[:MAX_WORD_LENGTH]}\trefused: {self.error}"
+        return f"{self.form}\t{' | '.join(map(str, self.analyses)) or 'no analysis'}"

@@ -1,0 +1,139 @@
+"""The LightningModule that every model of the zoo is."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from os import PathLike
+from pathlib import Path
+from typing import Any, ClassVar, Protocol
+
+import numpy as np
+import torch
+from pytorch_lightning import LightningModule
+
+from zoo.errors import ZooError
+from zoo.pretrained import folder
+from zoo.pretrained.card import render_card
+
+Rows = Mapping[str, Sequence[Any]]  # plain rows, column by column
+
+
+class Corpus(Protocol):
+    """What a model asks of a DataModule. Only plain data crosses this line."""
+
+    def rows(self, split: str) -> Rows: ...
+    def facts(self) -> dict[str, Any]: ...
+    def fingerprint(self) -> str: ...
+    def use_encoder(self, encode: Callable[[Rows, str], Any]) -> None: ...
+
+
+class Model(LightningModule):
+    """A model builds its vocabulary from its DataModule when fitting starts.
+
+    Its hyperparameters are plain JSON, and include `seed` and `vocabulary`. `card` holds the facts
+    for its model card: data, licence, credit, metrics and command.
+    """
+
+    kind: ClassVar[str]  # its key in zoo.pretrained.loading.KINDS
+    task: ClassVar[str]
+    monitor: ClassVar[str | None] = None  # the score that early stopping watches
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.card: dict[str, Any] = {}
+
+    def adopt(self, corpus: Corpus) -> None:
+        """Builds or extends the vocabulary, and the network with it, for the training rows."""
+        raise NotImplementedError
+
+    def encode(self, rows: Rows, split: str) -> Any:
+        """The rows as an object with a length, which gives a batch for a list of indices."""
+        raise NotImplementedError
+
+    def suggested_epochs(self, corpus: Corpus) -> int:
+        raise NotImplementedError
+
+    def predict(self, inputs: Iterable[Any]) -> list[Any]:
+        raise NotImplementedError
+
+    def evaluate(self, rows: Rows) -> dict[str, float]:
+        raise NotImplementedError
+
+    def calibrate(self, rows: Rows) -> None:
+        """Fits the model's probabilities to held-out rows, if it has anything to fit."""
+
+    @property
+    def corpus(self) -> Corpus | None:
+        return getattr(self.trainer, "datamodule", None)
+
+    def setup(self, stage: str) -> None:
+        if self.trainer.world_size > 1:
+            raise ZooError("The zoo's models run in one process. Set the Trainer's devices to 1.")
+        if self.corpus is not None:
+            if stage == "fit":
+                self.adopt(self.corpus)
+            self.corpus.use_encoder(self.encode)
+        if stage == "fit":
+            self.train()
+            # The card's figures and recipe belong to the weights as they were.
+            self.card = {k: v for k, v in self.card.items() if k not in ("metrics", "command")}
+
+    def on_train_epoch_start(self) -> None:
+        # An epoch's noise follows from the seed and the epoch, so a resumed run repeats it.
+        entropy = [self.hparams["seed"], self.current_epoch, self.global_rank]
+        torch.manual_seed(np.random.SeedSequence(entropy).generate_state(1)[0])
+
+    def schedule_lr(self) -> None:
+        """Warms `lr` up, holds it, and lowers it to 0. Resuming needs no state but the step."""
+        progress = (self.global_step + 0.5) / self.trainer.estimated_stepping_batches
+        for group in self.trainer.optimizers[0].param_groups:
+            group["lr"] = self.hparams["lr"] * max(0, min(progress / 0.05, 1, (1 - progress) / 0.7))
+
+    def require(self, positive: Sequence[str] = (), shares: Sequence[str] = ()) -> None:
+        """Refuses hyperparameters that are out of range."""
+        for name in positive:
+            if not self.hparams[name] > 0:
+                raise ZooError(f"{name} must be above 0, not {self.hparams[name]}.")
+        for name in shares:
+            if not 0 <= self.hparams[name] < 1:
+                raise ZooError(f"{name} must be from 0 to under 1, not {self.hparams[name]}.")
+        if self.hparams["seed"] < 0:
+            raise ZooError(f"seed must be 0 or more, not {self.hparams['seed']}.")
+
+    @contextmanager
+    def inferring(self) -> Iterator[None]:
+        self._require_vocabulary()
+        was_training = self.training
+        if was_training:
+            self.eval()
+        try:
+            with torch.inference_mode():
+                yield
+        finally:
+            if was_training:
+                self.train()
+
+    def _require_vocabulary(self) -> None:
+        if self.hparams["vocabulary"] is None:
+            raise ZooError("This model has no vocabulary yet: fit it to a DataModule first.")
+
+    def description(self) -> dict[str, Any]:
+        """Everything but the weights: the content of config.json."""
+        self._require_vocabulary()
+        return {
+            "format_version": folder.FORMAT_VERSION,
+            "kind": self.kind,
+            "task": self.task,
+            "parameters": sum(weight.numel() for weight in self.parameters()),
+            "card": self.card,
+            "hyperparameters": dict(self.hparams),
+        }
+
+    def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
+        checkpoint["zoo"] = self.description()
+
+    def save_pretrained(self, directory: str | PathLike[str]) -> None:
+        """Writes a folder that `load` opens. A model already there is replaced, all or nothing."""
+        path, description = Path(directory).expanduser(), self.description()
+        outputs = list(map(str, self.predict(self.card.get("examples", []))))
+        card = render_card(self.card.get("name") or path.resolve().name, description, outputs)
+        folder.write(path, description, self.state_dict(), card)

@@ -1,0 +1,1 @@
+"""The catalogue, the model folder format and model cards."""

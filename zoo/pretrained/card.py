@@ -1,0 +1,95 @@
+"""Writes a model's README.md, a Hugging Face model card."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import yaml
+
+MEANINGS = {
+    "accuracy": "The first analysis has the lemma and the features of a gold analysis",
+    "known_lemma_accuracy": "The same, for new forms of lemmas seen in training",
+    "new_lemma_accuracy": "The same, for forms of lemmas never seen",
+    "root_accuracy": "The lemma is right",
+    "inflection_accuracy": "The inflections are right",
+    "gold_probability": "The mean probability of the likeliest right analysis",
+    "calibration_error": "Expected calibration error of the first analysis, over 10 bins",
+}
+
+
+def render_card(name: str, description: dict[str, Any], outputs: Sequence[str]) -> str:
+    """`outputs` holds the model's answers to the card's examples."""
+    card = description["card"]
+    scores = {k: v for k, v in card.get("metrics", {}).items() if not k.endswith("forms")}
+    header = {
+        "library_name": "connectionist-zoo",
+        "tags": ["pytorch-lightning", description["task"]],
+        **{key: card[key] for key in ("language", "license") if key in card},
+    }
+    if scores:
+        header["model-index"] = [
+            {
+                "name": name,
+                "results": [
+                    {
+                        "task": {"type": description["task"]},
+                        "dataset": {"name": card.get("data", "held-out rows"), "type": "custom"},
+                        "metrics": [{"type": k, "value": v} for k, v in scores.items()],
+                    }
+                ],
+            }
+        ]
+    front = yaml.safe_dump(header, allow_unicode=True, sort_keys=False)
+    return f"---\n{front}---\n\n" + "\n\n".join(_blocks(name, description, scores, outputs)) + "\n"
+
+
+def _blocks(
+    name: str, description: dict[str, Any], scores: dict[str, float], outputs: Sequence[str]
+) -> Iterator[str]:
+    card = description["card"]
+    yield f"# {_text(name)}"
+    yield f"{_text(card.get('summary', ''))} It has {description['parameters']:,} weights.".strip()
+    examples = card.get("examples", ["..."])
+    yield _code(f"from zoo import load\n\nload({name!r}).predict({examples!r})")
+    if outputs:
+        yield "gives:"
+        yield _code("\n".join(outputs))
+    yield "## Data"
+    if "source" in card:
+        yield _text(card["source"])
+    if "data" in card:
+        yield f"Rows: {_text(card['data'])}."
+    yield "## Licence and credit"
+    yield f"Licence: {_text(card.get('license', 'that of the training data'))}."
+    if "credit" in card:
+        yield f"Credit: {_text(card['credit'])}"
+    if "citation" in card:
+        yield f"Model: {_text(card['citation'])}"
+    yield "## Metrics"
+    if scores:
+        table = ["| Metric | Value | Forms | Meaning |", "| --- | --- | --- | --- |"]
+        counts = card["metrics"]
+        for metric, value in scores.items():
+            forms = counts.get(metric.replace("accuracy", "") + "forms", counts.get("forms", ""))
+            table.append(
+                f"| {_text(metric)} | {value:.3f} | {forms} | {MEANINGS.get(metric, '')} |"
+            )
+        yield "\n".join(table)
+        yield "These come from test rows that the measured weights never saw."
+        if card.get("all_rows"):
+            yield "Training then went on over all rows, so these weights have seen the test rows."
+    else:
+        yield "None were measured for these weights."
+    if "limits" in card:
+        yield f"## Limits\n\n{_text(card['limits'])}"
+    if "command" in card:
+        yield f"## Recipe\n\n{_code(card['command'])}"
+
+
+def _text(text: object) -> str:
+    """Keeps a user's words from being read as Markdown or HTML."""
+    return re.sub(r"([\\`*\[\]<>|#&~]|(?<!\w)_|_(?!\w))", r"\\\1", " ".join(str(text).split()))
+
+
+def _code(code: str) -> str:
+    return "\n".join(f"    {line}".rstrip() for line in code.splitlines())
