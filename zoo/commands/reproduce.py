@@ -1,0 +1,66 @@
+"""`zoo reproduce`"""
+
+import logging
+from collections.abc import Sequence
+from importlib import import_module
+from pathlib import Path
+
+from zoo.commands import configs
+from zoo.errors import ZooError, did_you_mean
+from zoo.studies import STUDIES
+
+log = logging.getLogger(__name__)
+
+MAX_NETWORKS = 1000
+
+
+def main(arguments: Sequence[str]) -> int:
+    _, name, *rest = [*arguments, ""][: max(2, len(arguments))]
+    usage = f"zoo reproduce STUDY --output DIR [--help]. The studies are {', '.join(STUDIES)}."
+    if name in ("-h", "--help"):
+        print(f"usage: {usage}")
+        return 0
+    if name not in STUDIES:
+        if not name or name.startswith("-"):
+            raise ZooError(f"Name a study first: {usage}")
+        raise ZooError(
+            f"There is no study {name!r}.{did_you_mean(name, STUDIES) or f' Use {usage}'}"
+        )
+    _run(name, rest)
+    return 0
+
+
+def _run(name: str, arguments: Sequence[str]) -> None:
+    from zoo.commands.parser import Parser
+    from zoo.commands.quiet import quiet_lightning
+    from zoo.studies.study import REPORT, RESULTS, write
+
+    study = import_module(STUDIES[name]).STUDY
+    parser = Parser(prog=f"zoo reproduce {name}", description=study.title)
+    add = parser.add_argument
+    add("--config", action="config", help="A YAML file with any of these settings.")
+    add("--output", type=str, required=True, help="The folder for the results, figures and report.")
+    add("--overwrite", action="store_true", help="Replace the results in --output.")
+    add("--seed", type=int, default=0, help="Each value gives other languages and networks.")
+    add("--networks", type=int, help="Networks for each rule and model.")
+    add("--epochs", type=int, help="Epochs of training.")
+    for option, (default, purpose) in study.options.items():
+        add(f"--{option}", type=int, default=default, help=purpose)
+    parser.add_class_arguments(
+        study.model, "model", skip={"networks", "seed", "vocabulary", *study.fixed}
+    )
+    parser.add_class_arguments(study.data, "data", skip={"languages", "seed"})
+    parser.set_defaults(study.defaults)
+    settings = parser.parse_args(configs.expand(arguments))
+
+    if not 1 <= settings.networks <= MAX_NETWORKS or settings.epochs < 1:
+        raise ZooError(f"Give from 1 to {MAX_NETWORKS} --networks, and 1 or more --epochs.")
+    output = Path(settings.output).expanduser()
+    output.mkdir(parents=True, exist_ok=True)
+    if not settings.overwrite and any((output / file).exists() for file in (RESULTS, REPORT)):
+        raise ZooError(f"{output} already holds results. Add --overwrite to replace them.")
+    with quiet_lightning():
+        findings = study.run(settings)
+    print(write(study, findings, output, configs.command_line(["reproduce", name], arguments)))
+    (output / "settings.yaml").write_text(parser.reusable(settings), encoding="utf-8")
+    log.info("Wrote %s", output / REPORT)

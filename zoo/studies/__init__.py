@@ -1,0 +1,9 @@
+"""The papers' experiments, and ours beyond them. Each module here defines a `STUDY`."""
+
+STUDIES = {
+    "mcnam-rules": "zoo.studies.mcnam.rules",
+    "mcnam-sharing": "zoo.studies.mcnam.sharing",
+    "mcnam-adaptive": "zoo.studies.mcnam.adaptive",
+    "mcnam-beyond": "zoo.studies.mcnam.beyond",
+    "mcnam-self-organising": "zoo.studies.mcnam.self_organising",
+}

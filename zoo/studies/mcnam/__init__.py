@@ -1,0 +1,1 @@
+"""Studies of MCNAM on generated languages."""

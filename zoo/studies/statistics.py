@@ -1,0 +1,34 @@
+"""Means over networks, with 95% confidence intervals."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from pandas import DataFrame
+from scipy.special import stdtrit
+
+
+class Estimate(NamedTuple):
+    mean: float
+    margin: float  # half of Student's interval; infinite for one network
+
+    @classmethod
+    def of(cls, values: Any) -> "Estimate":
+        values = np.asarray(values, float)
+        if len(values) < 2:
+            return cls(float(values.mean()), np.inf)
+        error = values.std(ddof=1) / np.sqrt(len(values))
+        return cls(float(values.mean()), float(stdtrit(len(values) - 1, 0.975) * error))
+
+    def is_above(self, level: float) -> bool:
+        return self.mean - self.margin > level
+
+    def __str__(self) -> str:
+        return f"{self.mean:.2f}" + (f" ± {self.margin:.2f}" if self.margin < np.inf else "")
+
+
+def estimates(results: DataFrame, by: Sequence[str], measures: Sequence[str]) -> DataFrame:
+    """An Estimate of each measure for each group, in the order of the results."""
+    groups = results.groupby(list(by), sort=False)
+    cells = [[Estimate.of(group[name].dropna()) for name in measures] for _, group in groups]
+    return DataFrame(cells, groups.size().index, list(measures))

@@ -1,0 +1,76 @@
+"""What a study is, and the files that it leaves."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from matplotlib.figure import Figure
+from pandas import DataFrame
+
+RESULTS, REPORT = "results.csv", "report.md"
+
+
+class Claim(NamedTuple):
+    statement: str
+    result: str
+    checks: Sequence[bool]  # one for each case that the statement covers
+
+    @property
+    def verdict(self) -> str:
+        if all(self.checks):
+            return "held"
+        return (
+            f"partly ({sum(self.checks)} of {len(self.checks)})"
+            if any(self.checks)
+            else "did not hold"
+        )
+
+
+@dataclass
+class Findings:
+    results: DataFrame
+    claims: list[Claim]
+    tables: dict[str, DataFrame]  # by heading
+    figures: dict[str, Figure]  # by file name, without the ending
+
+
+@dataclass
+class Study:
+    """`run` takes the settings: `seed`, `networks`, `epochs`, `model`, `data` and the `options`."""
+
+    title: str
+    method: str
+    run: Callable[[Any], Findings]
+    model: type
+    data: type
+    defaults: dict[str, Any]
+    options: dict[str, tuple[int, str]] = field(default_factory=dict)  # default and help
+    fixed: Sequence[str] = ()  # the model's settings that the study itself varies
+    claimant: str = "The paper's claim"
+
+
+def write(study: Study, findings: Findings, directory: Path, command: str) -> str:
+    """Returns the table of claims."""
+    directory.mkdir(parents=True, exist_ok=True)
+    findings.results.to_csv(directory / RESULTS, index=False, float_format="%.6g")
+    claims = _table(
+        [study.claimant, "Our result", "Verdict"],
+        [(claim.statement, claim.result, claim.verdict) for claim in findings.claims],
+    )
+    blocks = [f"# {study.title}", f"    {command}", study.method, "## Claims"]
+    blocks.append(claims if findings.claims else "These settings test none of the claims.")
+    for heading, table in findings.tables.items():
+        table = table.reset_index()
+        blocks += [f"## {heading}", _table(table.columns, table.itertuples(index=False))]
+    blocks.append("## Figures")
+    for name, figure in findings.figures.items():
+        figure.savefig(directory / f"{name}.png", dpi=120)
+        blocks.append(f"![{figure.get_suptitle()}]({name}.png)")
+    (directory / REPORT).write_text("\n\n".join(blocks) + "\n", encoding="utf-8")
+    return claims
+
+
+def _table(header: Sequence[Any], rows: Iterable[Sequence[Any]]) -> str:
+    lines = [header, ["---"] * len(header), *rows]
+    return "\n".join(f"| {' | '.join(map(str, cells))} |" for cells in lines)
