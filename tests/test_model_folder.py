@@ -1,0 +1,124 @@
+import json
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+import torch
+from huggingface_hub import ModelCard
+from safetensors.torch import load_file, save_file
+
+from zoo import ZooError, load
+
+FORMAT_1 = Path(__file__).parent / "data" / "format-1"
+
+
+@pytest.fixture
+def folder(tmp_path):
+    return shutil.copytree(FORMAT_1 / "model", tmp_path / "model")
+
+
+def edit_config(folder, **changes):
+    config = json.loads((folder / "config.json").read_bytes())
+    (folder / "config.json").write_text(json.dumps(config | changes))
+
+
+@pytest.mark.parametrize("name", ["model", "model.ckpt"])
+def test_format_1_still_opens(name):
+    best = load(FORMAT_1 / name).predict(["kekilarda"])[0].analyses[0]
+    assert (best.lemma, best.features) == ("keki", ["N", "LOC", "PL"])
+
+
+@pytest.mark.parametrize("name", ["mcnam-tgl", "mcnam-v2-suffix", "mcnam-adaptive-two-prefix"])
+def test_a_saved_copy_predicts_the_same(name, tmp_path):
+    model = load(name)
+    model.save_pretrained(tmp_path / "copy")
+    copy = load(str(tmp_path / "copy"))
+    assert type(copy) is type(model) and not copy.training
+    assert copy.predict(model.card["examples"]) == model.predict(model.card["examples"])
+    assert sorted(os.listdir(tmp_path / "copy")) == [
+        "README.md",
+        "config.json",
+        "model.safetensors",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"format_version": 99}, "format version 99.*Upgrade"),
+        ({"kind": "os.system"}, "kind of model that this release lacks"),
+        ({"hyperparameters": {"colour": 1}}, "make no model"),
+        ({"hyperparameters": None}, "does not describe"),
+    ],
+)
+def test_a_bad_config_is_named(folder, changes, message):
+    edit_config(folder, **changes)
+    with pytest.raises(ZooError, match=message):
+        load(folder)
+
+
+def test_missing_and_cut_weights_are_refused(folder):
+    path = folder / "model.safetensors"
+    save_file({k: v for k, v in load_file(path).items() if k != "network.parts"}, path)
+    with pytest.raises(ZooError, match=r"network\.parts"):
+        load(folder)
+    path.write_bytes(path.read_bytes()[:-10])
+    with pytest.raises(ZooError, match="cut short"):
+        load(folder)
+
+
+def test_a_checkpoint_cannot_run_code(tmp_path):
+    class Trap:
+        def __reduce__(self):
+            return os.mkdir, (str(tmp_path / "sprung"),)
+
+    torch.save({"state_dict": {}, "zoo": Trap()}, tmp_path / "trap.ckpt")
+    with pytest.raises(ZooError, match="not a checkpoint of plain weights"):
+        load(tmp_path / "trap.ckpt")
+    assert not (tmp_path / "sprung").exists()
+
+
+@pytest.mark.parametrize("step", range(8))
+def test_a_save_stopped_at_any_step_leaves_one_whole_model(folder, step, monkeypatch):
+    old, new, calls = load(folder), load("mcnam-v1-suffix"), iter(range(99))
+
+    def failing(function):
+        def call(*arguments, **options):
+            if next(calls) >= step:
+                raise OSError(28, "No space left on device")
+            return function(*arguments, **options)
+
+        return call
+
+    with monkeypatch.context() as patch, pytest.raises(OSError):
+        for name in ("fsync", "rename", "replace", "rmdir"):
+            patch.setattr(os, name, failing(getattr(os, name)))
+        new.save_pretrained(folder)
+    assert load(folder).kind == (old.kind if step <= 3 else new.kind)
+    old.save_pretrained(folder)
+    assert load(folder).kind == old.kind
+
+
+def test_a_save_spares_files_that_are_not_ours(tmp_path):
+    (tmp_path / "README.md").write_text("my thesis")
+    with pytest.raises(ZooError, match=r"README\.md is not part of a model"):
+        load("mcnam-v1-suffix").save_pretrained(tmp_path)
+    assert (tmp_path / "README.md").read_text() == "my thesis"
+
+
+def test_a_users_text_stays_text_in_the_card(folder):
+    model = load(folder)
+    model.card |= {"data": "x\n---\n<script>[a](b)", "command": "zoo fit\n```\n<img>"}
+    model.save_pretrained(folder)
+    card = ModelCard.load(folder / "README.md")
+    assert card.data.eval_results[0].dataset_name == model.card["data"]
+    assert r"\<script\>\[a\](b)" in card.text and "\n<img>" not in card.text
+
+
+def test_a_folder_with_a_bundled_name_is_not_passed_over(folder, monkeypatch):
+    monkeypatch.chdir(folder.parent)
+    folder.rename("mcnam-fin")
+    with pytest.raises(ZooError, match="both a bundled model and a folder"):
+        load("mcnam-fin")
+    assert load("./mcnam-fin").knows("keki")

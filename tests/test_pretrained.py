@@ -1,0 +1,69 @@
+"""Each bundled model against its stored outputs, its card and its recipe.
+
+After retraining one, renew the stored outputs with `python tests/test_pretrained.py`.
+"""
+
+import json
+from pathlib import Path
+
+import pytest
+from huggingface_hub import ModelCard
+
+from datamodules.artificial.datamodule import ArtificialDataModule
+from zoo import list_models, load
+from zoo.commands.configs import read_config
+from zoo.pretrained.catalogue import BUNDLED, summarise
+
+STORED = Path(__file__).parent / "data" / "stored_outputs.json"
+LANGUAGES = ["deu", "fin", "gle", "heb", "ind", "nav", "swc", "tgl"]
+
+
+def outputs(name):
+    model = load(name)
+    return {
+        word.form: {f"{a.lemma} {';'.join(a.features)}": a.probability for a in word.analyses}
+        for word in model.predict(model.card["examples"])
+    }
+
+
+def test_the_catalogue_is_whole_and_within_its_weight():
+    assert list_models() == sorted(json.loads(STORED.read_bytes()))
+    sizes = {name: summarise(name)["bytes"] for name in list_models()}
+    real = sum(sizes.pop(f"mcnam-{language}") for language in LANGUAGES)
+    assert real < 16e6 and sum(sizes.values()) < 1e6
+
+
+@pytest.mark.parametrize("name", list_models())
+def test_outputs_match_the_stored_ones(name):
+    stored = json.loads(STORED.read_bytes())[name]
+    assert outputs(name) == {form: pytest.approx(own, abs=2e-3) for form, own in stored.items()}
+
+
+@pytest.mark.parametrize("name", list_models())
+def test_card_and_recipe_describe_the_weights(name):
+    model, recipe, card = (
+        load(name),
+        read_config(name),
+        ModelCard.load(BUNDLED / name / "README.md"),
+    )
+    assert recipe["model"]["class_path"] == f"zoo.mcnam.{type(model).__name__}"
+    fresh = type(model)(**recipe["model"].get("init_args", {}))
+    assert {**fresh.hparams, "vocabulary": None} == {**model.hparams, "vocabulary": None}
+    assert recipe["card"].items() <= model.card.items()
+    assert card.data.license == recipe["card"]["license"]
+    assert f"zoo fit --config {name} " in card.text
+    for result in card.data.eval_results:
+        assert model.card["metrics"][result.metric_type] == result.metric_value
+
+
+@pytest.mark.parametrize("name", [n for n in list_models() if n[6:] not in LANGUAGES])
+def test_a_paper_models_metrics_can_be_measured_again(name):
+    model, data = load(name), ArtificialDataModule(**read_config(name)["data"]["init_args"])
+    assert model.evaluate(data.rows("test")) == pytest.approx(model.card["metrics"], abs=1e-3)
+    assert set(model.card["examples"][:-2]) <= set(data.rows("train")["form"])
+    assert set(model.card["examples"][-2:]) <= set(data.rows("test")["form"])
+
+
+if __name__ == "__main__":
+    lines = (f' "{n}": {json.dumps(outputs(n), ensure_ascii=False)}' for n in list_models())
+    STORED.write_text("{\n" + ",\n".join(lines) + "\n}\n", encoding="utf-8")

@@ -1,0 +1,79 @@
+from pathlib import Path
+
+import pandas
+import pytest
+
+from zoo.studies import STUDIES
+from zoo.studies.statistics import Estimate
+from zoo.studies.study import Claim
+
+COLUMNS = ["rule", "model", "seed", "epoch", "root_accuracy", "inflection_accuracy"]
+SMALL = ("--networks", 2, "--epochs", 3)
+
+
+@pytest.fixture
+def reproduce(zoo):
+    def run(study, *arguments, output="out"):
+        code, out, _ = zoo("reproduce", study, "--output", output, *arguments)
+        assert code == 0 and out.strip() in Path(output, "report.md").read_text()
+        return pandas.read_csv(Path(output, "results.csv"))
+
+    return run
+
+
+def test_the_rules_study_finds_v2_ahead(reproduce):
+    results = reproduce("mcnam-rules")
+    assert list(results.columns) == COLUMNS and len(results) == 7 * 2 * 10 * 6
+    assert sorted(set(results.epoch)) == [25, 50, 75, 100, 125, 150]
+    means = results[results.epoch == 150].groupby("model")[COLUMNS[-2:]].mean()
+    assert means.root_accuracy["v2"] > means.root_accuracy["v1"] + 0.2 > 0.45
+    assert means.inflection_accuracy["v2"] > means.inflection_accuracy["v1"]
+
+
+@pytest.mark.parametrize("study", STUDIES)
+def test_each_study_writes_results_figures_and_verdicts(reproduce, study):
+    assert list(reproduce(study, *SMALL).columns[:6]) == COLUMNS
+    report, figures = Path("out/report.md").read_text(), list(Path("out").glob("*.png"))
+    assert figures and all(f"({figure.name})" in report for figure in figures)
+    assert "did not hold" in report  # three epochs are too few, and the checks must notice
+
+
+def test_seeds_and_settings_decide_the_results(reproduce):
+    base = ("mcnam-rules", "--networks", 1, "--epochs", 10, "--data.rules", "[prefix, two-suffix]")
+    first = reproduce(*base, output="a")
+    assert first.equals(reproduce("mcnam-rules", "--config", "a/settings.yaml", output="b"))
+    for change in ("--seed", 1), ("--model.update_after", "phone"), ("--units", 8):
+        assert not first.equals(reproduce(*base, *change, output=change[0][2:]))
+
+
+def test_mistakes_are_named(refused, reproduce):
+    assert "Did you mean 'mcnam-rules'" in refused("reproduce", "mcnam-rule", "--output", "out")
+    assert "output" in refused("reproduce", "mcnam-rules")
+    assert "no task 'inflection-2'" in refused(
+        "reproduce", "mcnam-sharing", "--output=out", "--data.rules=suffix"
+    )
+    reproduce("mcnam-rules", *SMALL)
+    assert "--overwrite" in refused("reproduce", "mcnam-rules", "--output", "out")
+
+
+def test_intervals_and_verdicts():
+    assert Estimate.of([1, 2, 3]) == pytest.approx((2, 4.3027 / 3**0.5), abs=1e-3)
+    assert not Estimate.of([1]).is_above(0)
+    verdicts = [Claim("", "", checks).verdict for checks in ([True], [True, False], [False])]
+    assert verdicts == ["held", "partly (1 of 2)", "did not hold"]
+
+
+@pytest.mark.slow
+def test_one_recipe_learns_every_rule(reproduce):
+    results = reproduce("mcnam-beyond", "--seed", 1)
+    means = results[results.epoch == results.epoch.max()].groupby("rule")[COLUMNS[-2:]].mean()
+    assert set(results.model) == {"best"} and len(means) == 8
+    assert means.drop("reduplication").min(axis=None) >= 0.95 and means.min(axis=None) >= 0.9
+
+
+@pytest.mark.slow
+def test_modules_organise_themselves(reproduce):
+    results = reproduce("mcnam-self-organising", "--seed", 1)
+    last = results[results.epoch == results.epoch.max()]
+    efficient = (last.assignment == "root alone").groupby([last.model, last.rule]).sum()
+    assert len(efficient) == 8 and efficient.min() >= 19

@@ -1,0 +1,170 @@
+import csv
+import io
+import random
+from unicodedata import normalize
+
+import pytest
+import toy
+from hypothesis import given
+from hypothesis import strategies as st
+
+from datamodules.errors import DataError
+from datamodules.unimorph.reader import read_unimorph
+from datamodules.unimorph.splitting import split_rows
+
+ROWS = [
+    *toy.rows(toy.lemmas(6)),
+    ("null", "NA", "N;NOM;SG"),
+    ("bád", "leis an mbád", "N;DAT;SG"),
+    ("yicha", "yishcha", "V;SG/DU/PL;LGSPEC1;NOM(3,SG)"),
+    ("צהל", 'צה"ל', "V;V.PTCP;ACC(PL;PSS(1,SG))"),
+]
+CLEAN = "".join("\t".join(row) + "\n" for row in ROWS)
+HEADER = "Lemma\tForm\tFeatures\n"
+
+
+def spreadsheet(table, separator):
+    text = io.StringIO()
+    csv.writer(text, delimiter=separator).writerows(table)
+    return text.getvalue()
+
+
+@pytest.fixture(scope="module")
+def read(tmp_path_factory):
+    path = tmp_path_factory.mktemp("reader") / "language.tsv"
+
+    def run(text):
+        path.write_bytes(text.encode() if isinstance(text, str) else text)
+        columns = read_unimorph(str(path))
+        return [(a, b, frozenset(c)) for a, b, c in zip(*columns.values(), strict=True)]
+
+    return run
+
+
+def test_every_row_is_read_as_written(read):
+    rows = read(CLEAN)
+    assert len(rows) == len(ROWS)
+    assert ("null", "NA", {"N", "NOM", "SG"}) in rows
+    assert ("bád", "leis an mbád", {"N", "DAT", "SG"}) in rows
+    assert ("yicha", "yishcha", {"V", "SG/DU/PL", "LGSPEC1", "NOM(3,SG)"}) in rows
+    assert ("צהל", 'צה"ל', {"V", "V.PTCP", "ACC(PL;PSS(1,SG))"}) in rows
+
+
+VARIANTS = {
+    "CRLF": CLEAN.replace("\n", "\r\n"),
+    "CR": CLEAN.replace("\n", "\r"),
+    "BOM": "\ufeff" + CLEAN,
+    "blank lines": "\n" + CLEAN.replace("\n", "\n\n\t\t\n"),
+    "duplicates": CLEAN + CLEAN,
+    "NFD": normalize("NFD", CLEAN),
+    "padded cells": CLEAN.replace("\t", " \t "),
+    "fourth column": CLEAN.replace("\n", "\t12\n"),
+    "header": HEADER + CLEAN,
+    "title": "My field notes\nExported\t2020\n\n" + HEADER + CLEAN,
+    "comment": "# a comment\n" + CLEAN,
+    "joined files": f"\ufeff{HEADER}{CLEAN}" * 2,
+    "tag case": CLEAN.replace("LOC;PL", "loc;pl", 1),
+    "tag order": CLEAN.replace("N;DAT;SG", "SG;N;DAT"),
+    "features second": "".join(f"{a}\t{c}\t{b}\n" for a, b, c in ROWS),
+    "named columns": "id\ttags\tword\tlemma\n" + "".join(f"7\t{c}\t{b}\t{a}\n" for a, b, c in ROWS),
+    "commas": spreadsheet(ROWS, ","),
+    "semicolons": spreadsheet([HEADER.split(), *ROWS], ";"),
+    "quoted tabs": spreadsheet(ROWS, "\t"),
+}
+
+
+@pytest.mark.parametrize("name", VARIANTS)
+def test_a_file_as_people_save_it_reads_like_the_clean_one(read, name):
+    assert read(VARIANTS[name]) == read(CLEAN)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("", "is empty"),
+        (HEADER, "no rows"),
+        (CLEAN + "talo\ttalossa\n", f"line {len(ROWS) + 1}: column 3"),
+        ("talo talossa N;SG\n" + CLEAN, "line 1: column 2"),
+        ("\n\ntalo\t\tN;SG\n" + CLEAN, "line 3: column 2"),
+        ("talo\ttalo\tN;NOM(3\n" + CLEAN, "line 1: cannot read the features"),
+        (f"a\t{'a' * 201}\tN;SG\n" + CLEAN, "line 1: a word is over 200"),
+        ("lema\tforma\trasgos\n" + CLEAN, "line 1: 'rasgos'"),
+        ("".join(f"{b}\t{a}\t{c}\n" for a, b, c in ROWS), "looks like forms"),
+        ("".join(f"{c}\t{a}\t{b}\n" for a, b, c in ROWS), "Add a header"),
+        (CLEAN.replace("\t", ";").replace('"', ""), "line 1: 5 columns"),
+        ("lemma\tform\tcase\tnumber\ntalo\ttalon\tGEN\tSG\n", "needs a 'features' column"),
+        (CLEAN.encode("utf-16"), "not UTF-8"),
+        ("talo\ttalo\tN\nää\tää\tN\n".encode("latin-1"), "line 2: this is not UTF-8"),
+        ("lemma\t1SG\t2SG\tSpanish\nka\tkan\tkas\tir\n", "'Spanish' a paradigm cell"),
+        ("lemma\t1SG\t2SG\nka\tkan\tkas\tkat\n", "line 2: column 4 has no heading"),
+    ],
+    ids=lambda value: str(value)[:20],
+)
+def test_a_fault_is_named(read, text, message):
+    with pytest.raises(DataError, match=f"language.tsv.*{message}"):
+        read(text)
+
+
+@pytest.mark.parametrize("first", ["lemma", "Verb", ""])
+@pytest.mark.parametrize("separator", "\t,;")
+def test_a_wide_table_gives_a_row_for_each_cell(read, first, separator):
+    table = [
+        ["Verbs of the valley"],
+        [first, "gloss", "1SG.PST", "2SG.PST", "1SG.FUT"],
+        ["ka", "to go", "kan", "kas, kaz", "—"],
+        ["mi", "to see", "min", "", "mil"],
+    ]
+    assert read(spreadsheet(table, separator)) == [
+        ("ka", "kan", {"1SG", "PST"}),
+        ("ka", "kas", {"2SG", "PST"}),
+        ("ka", "kaz", {"2SG", "PST"}),
+        ("mi", "mil", {"1SG", "FUT"}),
+        ("mi", "min", {"1SG", "PST"}),
+    ]
+
+
+def test_a_wide_table_may_have_plain_headings_or_a_word_class(read):
+    assert read("lemma\tsingular\tplural\ncat\tcat\tcats\n")[1] == ("cat", "cats", {"plural"})
+    assert read("lemma\tPOS\tSG\tPL\ncat\tN\tcat\tcats\n")[1] == ("cat", "cats", {"N", "PL"})
+
+
+words = st.text("abcäöשלוםごはん'ʼ-", min_size=1, max_size=8)
+bundles = st.lists(
+    st.sampled_from(["SG", "PL", "1", "IN+ESS", "NOM(3,SG)"]), min_size=1, unique=True
+)
+
+
+@given(st.lists(st.tuples(words, words, bundles), min_size=1, max_size=9), st.sampled_from("\t,;"))
+def test_rows_survive_any_separator(read, rows, separator):
+    table = [HEADER.split(), *((a, b, ";".join(["N", *c])) for a, b, c in rows)]
+    assert set(read(spreadsheet(table, separator))) == {
+        (a, b, frozenset(["N", *c])) for a, b, c in rows
+    }
+
+
+@given(st.text('ab\t\n,;"#(1N. ', max_size=60))
+def test_any_text_is_read_or_refused_with_a_message(read, text):
+    try:
+        rows = read(text)
+    except DataError as error:
+        assert "language.tsv" in str(error)
+    else:
+        assert rows and all(all(row) for row in rows)
+
+
+@given(st.integers(0, 10_000))
+def test_splits_share_no_form_and_hold_both_kinds(seed):
+    rng = random.Random(seed)
+    rows = [
+        (f"l{n}", f"f{rng.randrange(2000)}") for n in range(80) for _ in range(rng.randint(1, 6))
+    ]
+    rows += [(lemma, form.upper()) for lemma, form in rows[::7]]
+    splits = split_rows(*zip(*rows, strict=True), {"test": 0.1, "validation": 0.1}, seed)
+    of_form = {}
+    for (_, form), split in zip(rows, splits, strict=True):
+        assert of_form.setdefault(form.lower(), split) == split
+    lemmas = {name: set() for name in ("train", "validation", "test")}
+    for (lemma, _), split in zip(rows, splits, strict=True):
+        lemmas[split].add(lemma)
+    for name in ("validation", "test"):
+        assert lemmas[name] & lemmas["train"] and lemmas[name] - lemmas["train"]
