@@ -65,7 +65,8 @@ def start(data: ArtificialDataModule, epochs: int) -> list[Any]:
         output.weight * masks[1],
         output.bias,
     )
-    lessons = stack.lessons(stack.vocabulary.encode(data.rows("train")))
+    targets, present = stack.lessons(stack.vocabulary.encode(data.rows("train")))
+    lessons = (targets[..., : cell.input.shape[2]].contiguous(), targets, present)
     order = torch.cat([word_order(stack.seeds, epoch, 40) for epoch in range(epochs)], 1)
     return [[each.detach() for each in group] for group in (weights, masks, lessons)] + [order]
 

@@ -1,6 +1,7 @@
 """Reads a delimited text table into rows of tidy cells."""
 
 import csv
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 from unicodedata import normalize
@@ -9,38 +10,39 @@ from datamodules.errors import DataError
 from datamodules.text import read_lines
 
 SEPARATORS = "\t,;|"
+# Soft hyphens, direction marks and the BOMs of joined files. Joiners are spelling, and stay.
+_INVISIBLE = re.compile("[\xad\u200b\u200e\u200f\u202a-\u202e\u2066-\u2069\ufeff]")
 
 
 class Row(NamedTuple):
     line: int
-    cells: list[str]  # without the empty cells at the end
+    cells: list[str]  # without the empty cells at the end; a cell may hold line breaks
 
 
 def read_table(path: str) -> tuple[list[Row], str]:
     """The rows that are not empty, and the separator."""
-    # A BOM turns up mid-file when files are joined.
-    lines = [
-        (number, normalize("NFC", line.lstrip("\ufeff")))
-        for number, line in enumerate(read_lines(path), 1)
-        if line.strip(SEPARATORS + ' "\xa0\ufeff')
-    ]
-    if not lines:
+    lines = [normalize("NFC", _INVISIBLE.sub("", line)) for line in read_lines(path)]
+    filled = [line for line in lines if line.strip(SEPARATORS + ' "\xa0')]
+    if not filled:
         raise DataError(f"{path} is empty.")
-    separator = _find_separator([line for _, line in lines[:: len(lines) // 500 + 1]])
+    separator = _find_separator(filled[:: len(filled) // 500 + 1])
     if separator is None:
+        line = lines.index(filled[0]) + 1
         raise DataError(
-            f"{path}, line {lines[0][0]}: found no columns. Separate them with tabs or commas."
+            f"{path}, line {line}: found no columns. Separate them with tabs or commas."
         )
-    rows = []
-    for number, line in lines:
-        try:
-            cells = [" ".join(cell.split()) for cell in _split(line, separator)]
-        except csv.Error as error:
-            raise DataError(f"{path}, line {number}: a cell is badly quoted ({error}).") from None
+    try:
+        rows = _unquoted(lines, separator, path)
+    except DataError:
+        if separator != "\t":
+            raise
+        # Tab-separated files need not quote at all: then a quotation mark belongs to its word.
+        rows = [Row(number, line.split("\t")) for number, line in enumerate(lines, 1)]
+    for _, cells in rows:
+        cells[:] = map(_tidy, cells)
         while cells and not cells[-1]:
             cells.pop()
-        rows.append(Row(number, cells))
-    return rows, separator
+    return [row for row in rows if row.cells], separator
 
 
 def _find_separator(sample: Sequence[str]) -> str | None:
@@ -54,13 +56,23 @@ def _find_separator(sample: Sequence[str]) -> str | None:
     return None
 
 
-def _split(line: str, separator: str) -> list[str]:
-    if '"' not in line:
-        return line.split(separator)
-    if separator != "\t":
-        return next(csv.reader([line], delimiter=separator, skipinitialspace=True, strict=True))
-    # Tab-separated files seldom quote, so a lone quotation mark belongs to its word.
-    return [
-        cell[1:-1].replace('""', '"') if len(cell) > 1 and cell[0] == cell[-1] == '"' else cell
-        for cell in line.split("\t")
-    ]
+def _unquoted(lines: Sequence[str], separator: str, path: str) -> list[Row]:
+    ended = (f"{line}\n" for line in lines)
+    reader = csv.reader(ended, delimiter=separator, skipinitialspace=True, strict=True)
+    rows, start = [], 1
+    try:
+        for cells in reader:
+            spans_lines = reader.line_num > start
+            if spans_lines and any("\n" in c and c.count(separator) > 1 for c in cells):
+                raise csv.Error("it takes in whole rows")
+            rows.append(Row(start, cells))
+            start = reader.line_num + 1
+    except csv.Error as error:
+        raise DataError(f"{path}, line {start}: a cell is badly quoted: {error}.") from None
+    return rows
+
+
+def _tidy(cell: str) -> str:
+    if "\n" in cell:
+        return "\n".join(filter(None, map(_tidy, cell.split("\n"))))
+    return " ".join(cell.split())

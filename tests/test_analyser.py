@@ -1,12 +1,17 @@
+import copy
 from concurrent.futures import ThreadPoolExecutor
 from unicodedata import normalize
 
 import pytest
+import torch
 import toy
+from pytorch_lightning import Trainer
+from torch.utils.data import DataLoader
 
 from datamodules.unimorph.datamodule import UniMorphDataModule
 from datamodules.unimorph.reader import read_unimorph
 from zoo import ZooError, load
+from zoo.commands.quiet import quiet_lightning
 from zoo.mcnam import Analyser, Analysis, Word
 from zoo.mcnam.metrics import AnalysisScores, Question
 
@@ -84,7 +89,25 @@ def test_a_loaded_model_fine_tunes_on_new_letters_lemmas_and_tags(toy_model, tra
     assert first(model, rows[-1][1]) == (rows[-1][0], {"N", "ABL", "SG"}, True)
     old = toy.lemmas(60)[-1]
     assert first(model, old + "larda") == (old, {"N", "LOC", "PL"}, True)
-    assert "metrics" not in model.card
+
+
+def test_fine_tuning_respects_frozen_layers_old_tags_and_the_licence(train, tmp_path):
+    model = load("mcnam-fin")
+    model.network.core.requires_grad_(False)
+    core, tags = copy.deepcopy(model.network.core.state_dict()), len(model.vocabulary.tags)
+    rows = [("talo", "talossa", "n;in+ess;sg")]
+    train(model, UniMorphDataModule(toy.write(tmp_path / "mine.tsv", rows)), 2)
+    torch.testing.assert_close(model.network.core.state_dict(), core, atol=0, rtol=0)
+    assert len(model.vocabulary.tags) == tags and model.knows("talo")
+    assert model.card["data"].startswith("mine.tsv") and model.card["license"] == "cc-by-sa-3.0"
+    assert not model.card.keys() & {"name", "metrics", "command", "language"}
+
+
+def test_a_trainer_predicts_plain_words():
+    with quiet_lightning():
+        trainer = Trainer(accelerator="cpu", barebones=True)
+        (words,) = trainer.predict(load("mcnam-fin"), DataLoader(["on", "ei"], batch_size=2))
+    assert [word.form for word in words] == ["on", "ei"]
 
 
 def test_hangul_is_analysed_below_the_syllable(train, tmp_path):
@@ -107,7 +130,7 @@ def test_finnish_known_and_new_lemmas():
 @pytest.mark.parametrize(
     ("name", "form", "typed"),
     [
-        ("mcnam-fin", "talossa", ["Talossa", "TALOSSA", " talossa "]),
+        ("mcnam-fin", "talossa", ["Talossa", "TALOSSA", " talossa\u200e "]),
         ("mcnam-fin", "kylässä", [normalize("NFD", "kylässä")]),
         ("mcnam-nav", "naʼashʼąąh", ["na'ash'ąąh", "Na’ash’ąąh"]),
         ("mcnam-deu", "Sicheln", ["sicheln", "SICHELN"]),

@@ -37,6 +37,8 @@ def test_the_cards_metrics_come_from_weights_that_never_saw_the_test_rows(zoo, f
     scores = dict(line.split() for line in out.splitlines())
     assert code == 0 and int(scores["test_new_lemma_forms"]) == metrics["new_lemma_forms"] > 0
     assert "trained on these rows" not in err
+    other_split = zoo("test", *fit_toy[1:], "--ckpt_path", checkpoint, "--data.seed=1")
+    assert "trained on these rows" in other_split.err
     assert "trained on these rows" in zoo("test", *fit_toy[1:], "--ckpt_path", toy_model).err
 
 
@@ -86,12 +88,24 @@ def test_a_model_is_replaced_only_when_asked(zoo, refused, fit_toy, toy_model):
     assert "model.lr 0.01" in refused(*arguments, "--resume", "--model.lr=0.5")
     assert "other rows" in refused(*arguments, "--resume", "--data.test=0.2")
     assert "nowhere" in refused(*arguments, "--overwrite", "--data.path", "nowhere")
+    for _ in range(2):
+        assert "diverged" in refused(*arguments, "--overwrite", "--model.lr=1e9")
     assert weights("model") == weights(toy_model)
+    assert load("model/training/replaced/all-rows.ckpt").card == load(toy_model).card
     assert zoo(*arguments, *SHORT, "--overwrite").code == 0
     short = weights("model")
     assert zoo(*arguments, "--trainer.max_epochs", 6, "--resume").code == 0
     assert len({short, weights("model"), weights(toy_model)}) == 3
     assert Path("model/notes.txt").read_text() == "mine"
+    assert not Path("model/training/replaced").exists()
+    zoo(
+        *arguments, "--trainer.max_epochs=6", "--resume", "--card.license=mit", "--card.examples=ke"
+    )
+    assert load("model").card.items() >= {"license": "mit", "all_rows": True}.items()
+
+
+def test_mixed_precision_trains(zoo, fit_toy):
+    assert zoo(*fit_toy, "--trainer.max_epochs=1", "--trainer.precision=bf16-mixed").code == 0
 
 
 def test_training_stops_early_when_validation_stalls(zoo, fit_toy):
@@ -148,3 +162,8 @@ def test_a_mistake_gets_one_message(refused, fit_toy, arguments, message):
 def test_a_missing_file_and_a_wrong_rule_are_named(refused):
     assert "no rule 'sufix'" in refused("fit", "--config", "mcnam-paper", "--data.rules", "sufix")
     assert "path" in refused("fit", "--config", "mcnam-unimorph")
+
+
+def test_generated_languages_are_not_mixed_up(refused):
+    assert "one language" in refused("fit", "--config=mcnam-paper", "--data.rules=[suffix, prefix]")
+    assert "lacks it" in refused("test", "--config=mcnam-v2-suffix", "--ckpt_path=mcnam-v2-prefix")

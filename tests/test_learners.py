@@ -28,9 +28,8 @@ def with_autograd(model, lessons, order, pace):
             weight.data -= pace.lr * slope
 
     for word in order[0]:
-        inputs, targets = (
-            part[0, word, : int(lessons.present[0, word].sum())] for part in lessons[:2]
-        )
+        targets = lessons.targets[0, word, : int(lessons.present[0, word].sum())]
+        inputs = targets[:, : cell.input.shape[2]]
         if not pace.by_phone:
             step(cell(inputs[None, :, None]), targets)
             continue

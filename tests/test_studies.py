@@ -4,7 +4,7 @@ import pandas
 import pytest
 
 from zoo.studies import STUDIES
-from zoo.studies.statistics import Estimate
+from zoo.studies.statistics import Estimate, no_difference
 from zoo.studies.study import Claim
 
 COLUMNS = ["rule", "model", "seed", "epoch", "root_accuracy", "inflection_accuracy"]
@@ -32,7 +32,8 @@ def test_the_rules_study_finds_v2_ahead(reproduce):
 
 @pytest.mark.parametrize("study", STUDIES)
 def test_each_study_writes_results_figures_and_verdicts(reproduce, study):
-    assert list(reproduce(study, *SMALL).columns[:6]) == COLUMNS
+    delay = ("--delay", 1) if study == "mcnam-adaptive" else ()
+    assert list(reproduce(study, *SMALL, *delay).columns[:6]) == COLUMNS
     report, figures = Path("out/report.md").read_text(), list(Path("out").glob("*.png"))
     assert figures and all(f"({figure.name})" in report for figure in figures)
     assert "did not hold" in report  # three epochs are too few, and the checks must notice
@@ -52,6 +53,10 @@ def test_mistakes_are_named(refused, reproduce):
     assert "no task 'inflection-2'" in refused(
         "reproduce", "mcnam-sharing", "--output=out", "--data.rules=suffix"
     )
+    assert "--delay 80" in refused("reproduce", "mcnam-adaptive", "--output=out", *SMALL)
+    assert "two inflections" in refused(
+        "reproduce", "mcnam-adaptive", "--output=out", "--data.rules=suffix"
+    )
     reproduce("mcnam-rules", *SMALL)
     assert "--overwrite" in refused("reproduce", "mcnam-rules", "--output", "out")
 
@@ -61,6 +66,7 @@ def test_intervals_and_verdicts():
     assert not Estimate.of([1]).is_above(0)
     verdicts = [Claim("", "", checks).verdict for checks in ([True], [True, False], [False])]
     assert verdicts == ["held", "partly (1 of 2)", "did not hold"]
+    assert Claim("", "", no_difference(False, networks=2)).verdict == "too few networks to tell"
 
 
 @pytest.mark.slow

@@ -63,6 +63,9 @@ VARIANTS = {
     "title": "My field notes\nExported\t2020\n\n" + HEADER + CLEAN,
     "comment": "# a comment\n" + CLEAN,
     "joined files": f"\ufeff{HEADER}{CLEAN}" * 2,
+    "commented row": CLEAN + "#ka\tkaz\tV;2;SG\n",
+    "gaps": CLEAN + "ka\t--\tV;2;SG\n",
+    "direction marks": CLEAN.replace("\t", "\u200f\t").replace("SG\n", "SG\u200e\n"),
     "tag case": CLEAN.replace("LOC;PL", "loc;pl", 1),
     "tag order": CLEAN.replace("N;DAT;SG", "SG;N;DAT"),
     "features second": "".join(f"{a}\t{c}\t{b}\n" for a, b, c in ROWS),
@@ -88,11 +91,24 @@ def test_a_file_as_people_save_it_reads_like_the_clean_one(read, name):
         ("\n\ntalo\t\tN;SG\n" + CLEAN, "line 3: column 2"),
         ("talo\ttalo\tN;NOM(3\n" + CLEAN, "line 1: cannot read the features"),
         (f"a\t{'a' * 201}\tN;SG\n" + CLEAN, "line 1: a word is over 200"),
-        ("lema\tforma\trasgos\n" + CLEAN, "line 1: 'rasgos'"),
+        ("lema\tforma\trasgos\n" + CLEAN, "line 1: is this a header"),
+        ("V1\tV2\tV3\n" + CLEAN, "line 1: is this a header"),
+        (CLEAN + "tu\tV;1;SG\ttun\n", "seem to have changed places"),
+        (HEADER + CLEAN + "lemma\tfeatures\tform\n", "orders the columns differently"),
+        ("lemma\tinflected word\tfeatures\nka\tkan\tsg\n", "needs both 'form' and 'features'"),
+        ("lemma\tforma\ttratti\n" + CLEAN, "'tratti' does not look like forms"),
+        ("lemma\tform\tgloss\tperson\nka\tkan\tto go\t1\n", "needs both"),
+        ("ka\tkan\tV\t1;SG\nka\tkas\tV\t2;SG\n", "not in column 2 or 3"),
+        ("English\tSG\tPL\nchild\tmtoto\twatoto\n", "name one column 'lemma'"),
+        ("\tPresent\t\tPast\nlemma\t1SG\t2SG\t1SG\nka\ta\tb\tc\n", "one heading of its own"),
+        ("\tSG\tPL\nlemma\tNOM\tGEN\nka\ta\tb\n", "one heading of its own"),
+        ("lemma\t1SG\t2SG\nka\tkan\tkas\nlemma\tSG\tPL\nmi\tmi\tmit\n", "line 3: .* second header"),
+        ("lemma\tSG\tPL\nmi\tmi\tmit (rare, old)\n", "line 2: .* without brackets"),
+        ("lemma\t1.A.3.P\t3.A.1.P\nka\tkan\tkas\n", "have the same tags"),
         ("".join(f"{b}\t{a}\t{c}\n" for a, b, c in ROWS), "looks like forms"),
-        ("".join(f"{c}\t{a}\t{b}\n" for a, b, c in ROWS), "Add a header"),
+        ("".join(f"{c}\t{a}\t{b}\n" for a, b, c in ROWS), "not in column 2 or 3"),
         (CLEAN.replace("\t", ";").replace('"', ""), "line 1: 5 columns"),
-        ("lemma\tform\tcase\tnumber\ntalo\ttalon\tGEN\tSG\n", "needs a 'features' column"),
+        ("lemma\tform\tcase\tnumber\ntalo\ttalon\tGEN\tSG\n", "needs both"),
         (CLEAN.encode("utf-16"), "not UTF-8"),
         ("talo\ttalo\tN\nää\tää\tN\n".encode("latin-1"), "line 2: this is not UTF-8"),
         ("lemma\t1SG\t2SG\tSpanish\nka\tkan\tkas\tir\n", "'Spanish' a paradigm cell"),
@@ -128,7 +144,29 @@ def test_a_wide_table_may_have_plain_headings_or_a_word_class(read):
     assert read("lemma\tPOS\tSG\tPL\ncat\tN\tcat\tcats\n")[1] == ("cat", "cats", {"N", "PL"})
 
 
-words = st.text("abcäöשלוםごはん'ʼ-", min_size=1, max_size=8)
+@pytest.mark.parametrize(
+    ("text", "last"),
+    [
+        ("lemma\tPFV\tPOT\nka3\tkan1\tka.s2\nmi7\tmin1\tmi.s2\n", ("mi7", "min1", {"PFV"})),
+        ("lemma\tPOS\tsingular\tplural\nka\tN\tka\tkat\n", ("ka", "kat", {"N", "plural"})),
+        ("word\tPOS\tPL\nka\tN\tkat\nmi\tN\tmit\n", ("mi", "mit", {"N", "PL"})),
+        ('lemma\tnotes\tSG\tPL\nka\t"one\ntwo"\tka\t"kas\nkat"\n', ("ka", "kat", {"PL"})),
+        ("lemma,SG,DU,PL\nsu,su~su,NA,#N/A\n", ("su", "su~su", {"SG"})),
+        (
+            "lemma\tform\tPOS\tfeats\nka\tkat\tN\tNum=Pl|Def=No\n",
+            ("ka", "kat", {"N", "Num=Pl", "Def=No"}),
+        ),
+        ("lemma\tform\tgloss\nka\tkan\t1sg.pst\n", ("ka", "kan", {"1sg", "pst"})),
+        ('"ka\t"kan\tV;1\n"ka\t"kas\tV;2\n', ('"ka', '"kas', {"V", "2"})),
+        ("stem\tstems\tN;PL\ncat\tcats\tN;PL\n", ("stem", "stems", {"N", "PL"})),
+        ("base\tform\tN;SG\ncat\tcats\tN;PL\n", ("cat", "cats", {"N", "PL"})),
+    ],
+)
+def test_field_data_is_read_as_meant(read, text, last):
+    assert read(text)[-1] == last
+
+
+words = st.text("abcäöשלוםごはん'ʼ", min_size=1, max_size=8)
 bundles = st.lists(
     st.sampled_from(["SG", "PL", "1", "IN+ESS", "NOM(3,SG)"]), min_size=1, unique=True
 )

@@ -22,7 +22,7 @@ class Corpus(Protocol):
 
     def rows(self, split: str) -> Rows: ...
     def facts(self) -> dict[str, Any]: ...
-    def fingerprint(self) -> str: ...
+    def describe(self) -> str: ...
     def use_encoder(self, encode: Callable[[Rows, str], Any]) -> None: ...
 
 
@@ -74,8 +74,18 @@ class Model(LightningModule):
             self.corpus.use_encoder(self.encode)
         if stage == "fit":
             self.train()
-            # The card's figures and recipe belong to the weights as they were.
-            self.card = {k: v for k, v in self.card.items() if k not in ("metrics", "command")}
+            self.card = self._card_for_further_training()
+
+    def _card_for_further_training(self) -> dict[str, Any]:
+        """The name, figures and recipe belong to the old weights. Licence and credit pass on."""
+        card = {
+            k: v for k, v in self.card.items() if k in ("license", "credit", "citation", "limits")
+        }
+        if origin := self.card.get("name") or self.card.get("data"):
+            card["source"] = f"Trained further from an earlier model ({origin})."
+        if self.corpus is not None:
+            card["data"] = self.corpus.describe()
+        return card
 
     def on_train_epoch_start(self) -> None:
         # An epoch's noise follows from the seed and the epoch, so a resumed run repeats it.
@@ -106,7 +116,7 @@ class Model(LightningModule):
         if was_training:
             self.eval()
         try:
-            with torch.inference_mode():
+            with torch.inference_mode(), torch.autocast(self.device.type, enabled=False):
                 yield
         finally:
             if was_training:

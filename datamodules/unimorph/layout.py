@@ -1,24 +1,23 @@
 """Works out which columns of an inflection table hold what, or says why that is unclear."""
 
-import logging
 import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from datamodules.errors import DataError
 from datamodules.table import Row
+from datamodules.unimorph.columns import (
+    find_column,
+    holds_tags,
+    is_named,
+    is_repetitive,
+    looks_like_tags,
+    sample,
+    tags_in,
+)
 
-log = logging.getLogger(__name__)
-
-NAMES = {
-    "lemma": "lemma lemmas lexeme headword citation citationform base baseform root stem",
-    "form": "form forms wordform inflectedform inflected surfaceform surface word token inflection",
-    "features": "features feats feature tags tag msd unimorph bundle analysis morphology gloss",
-    "class": "pos upos partofspeech wordclass",
-    "remark": "gloss meaning translation english definition note notes comment comments source id",
-}
 HEADER_WITHIN = 10  # rows of title that may stand above a header
-_ASK_FOR_HEADER = "Add a header line that names the columns: lemma, form, features."
+_NAME_THE_COLUMNS = "Name the columns lemma, form and features in a header line."
 
 
 class Long(NamedTuple):
@@ -28,7 +27,11 @@ class Long(NamedTuple):
     lemma: int
     form: int
     features: int
-    width: int | None = None  # the header's, if there is one
+    word_class: int | None = None
+    header: Row | None = None
+
+    def __str__(self) -> str:
+        return f"lemma, form and features in columns {', '.join(str(c + 1) for c in self[1:4])}"
 
 
 class Wide(NamedTuple):
@@ -40,89 +43,110 @@ class Wide(NamedTuple):
     cells: dict[int, str]
     header: Row
 
+    def __str__(self) -> str:
+        used = (self.lemma, self.word_class, *self.cells)
+        others = [name for column, name in enumerate(self.header.cells) if column not in used]
+        left_out = f"; left out: {', '.join(others)}" if others else ""
+        return f"lemma in column {self.lemma + 1}, cells {', '.join(self.cells.values())}{left_out}"
+
 
 def find_layout(rows: Sequence[Row], path: str) -> Long | Wide:
-    for place, row in enumerate(rows[:HEADER_WITHIN]):
-        lemma, form, features = (_named(row, name) for name in ("lemma", "form", "features"))
-        body = rows[place + 1 :]
-        if _has_tags(row, body):
+    top = range(min(len(rows), HEADER_WITHIN))
+    for place in top:
+        lemma = find_column(rows[place], "lemma")
+        if lemma is not None and len(rows[place].cells) > 1 and not _is_data(rows, place, lemma):
+            return _by_header(rows, place, lemma, path)
+    for place in top:
+        if _is_data(rows, place, 0):
             break
-        glosses = _glosses_over_words(row, body)
-        if lemma is not None and form is not None:
-            if features is None or glosses >= 2:
-                raise DataError(
-                    f"{path}, line {row.line}: a header needs a 'features' column beside 'form', "
-                    "or else a paradigm cell in each column, and no 'form'."
-                )
-            return Long(body, lemma, form, features, len(row.cells))
-        if _is_wide_header(row, body, lemma is not None, glosses):
-            return _wide(row, body, lemma or 0, path)
-    return _long_by_content([r for r in rows if len(r.cells) > 1 or r.cells[0][0] != "#"], path)
+        if _heads_paradigm_cells(rows[place], rows[place + 1 :]):
+            first = rows[place].cells[0]
+            if is_named(first, "remark") or is_named(first, "class") or first.startswith("#"):
+                raise DataError(f"{path}, line {rows[place].line}: name one column 'lemma'.")
+            return _wide(rows, place, 0, path)
+    return _long_by_content(_without_comments(rows), path)
 
 
-def _named(header: Row, role: str) -> int | None:
-    cells = [re.sub(r"[\W_]", "", cell.lower()) for cell in header.cells]
-    return next((cells.index(name) for name in NAMES[role].split() if name in cells), None)
+def _without_comments(rows: Sequence[Row]) -> list[Row]:
+    """A hashtag is no comment: its form starts with # too."""
+    return [r for r in rows if r.cells[0][:1] != "#" or any(c[:1] == "#" for c in r.cells[1:3])]
 
 
-def _looks_like_tags(cell: str) -> bool:
-    return ";" in cell or (
-        cell.isascii() and (cell.isupper() or bool(re.search(r"\d|\w\.\w", cell)))
-    )
-
-
-def _column(rows: Sequence[Row], column: int) -> list[str]:
-    sample = rows[:: len(rows) // 2000 + 1]
-    return [row.cells[column] for row in sample if column < len(row.cells) and row.cells[column]]
-
-
-def _holds_tags(rows: Sequence[Row], column: int) -> bool:
-    cells = _column(rows, column)
-    return sum(map(_looks_like_tags, cells)) > 0.6 * len(cells)
-
-
-def _has_tags(row: Row, body: Sequence[Row]) -> bool:
-    """Whether the row is data: its tags turn up again further down the same column."""
+def _is_data(rows: Sequence[Row], place: int, lemma: int) -> bool:
+    """Whether the row has tags that other lemmas have in the same column."""
+    own = rows[place].cells
+    others = [
+        row for row in rows[:: len(rows) // 2000 + 1] if row.cells[lemma:][:1] != [own[lemma]]
+    ]
     return any(
-        _looks_like_tags(cell) and not _tags([cell]).isdisjoint(_tags(_column(body, column)))
-        for column, cell in enumerate(row.cells[1:3], 1)
-        if _holds_tags(body, column)
+        not tags_in([cell]).isdisjoint(tags_in(sample(others, column)))
+        and (holds_tags(others, column) or is_repetitive(others, column))
+        for column, cell in enumerate(own[1:3], 1)
+        if cell
     )
 
 
-def _tags(cells: Sequence[str]) -> set[str]:
-    return set(re.split("[;.]", ";".join(cells).upper()))
+def _is_gloss(heading: str) -> bool:
+    return looks_like_tags(heading) or bool(re.search(r"\d|\w\.\w", heading))
 
 
-def _glosses_over_words(row: Row, body: Sequence[Row]) -> int:
-    """How many cells after the first look like tags, above a column that does not."""
-    cells = list(enumerate(row.cells))[1:]
-    return sum(_looks_like_tags(cell) and not _holds_tags(body, column) for column, cell in cells)
+def _glosses_over_words(header: Row, body: Sequence[Row]) -> int:
+    cells = list(enumerate(header.cells))[1:]
+    return sum(_is_gloss(cell) and not holds_tags(body, column) for column, cell in cells)
 
 
-def _is_wide_header(row: Row, body: Sequence[Row], names_lemma: bool, glosses: int) -> bool:
-    if len(row.cells) < 2 or not body:
+def _heads_paradigm_cells(row: Row, body: Sequence[Row]) -> bool:
+    if not body or len(row.cells) < min(len(below.cells) for below in body[:HEADER_WITHIN]):
+        return False  # a title
+    word_class = find_column(row, "class")
+    if any(holds_tags(body, column) for column in (1, 2) if column != word_class):
         return False
-    if names_lemma:
-        return glosses > 0 or not any(_holds_tags(body, column) for column in (1, 2))
-    is_title = len(row.cells) < min(len(below.cells) for below in body[:HEADER_WITHIN])
-    return glosses >= 2 and not is_title
+    return _glosses_over_words(row, body) >= (2 if word_class is None else 1)
 
 
-def _wide(header: Row, body: Sequence[Row], lemma: int, path: str) -> Wide:
-    word_class = _named(header, "class")
-    cells = {}
-    for column, name in enumerate(header.cells):
-        if name.startswith("#") or name.lower() in NAMES["remark"].split():
-            log.info("%s: the column %r is left out.", path, name)
-        elif name and column not in (lemma, word_class):
-            cells[column] = name
-    plain = [name for name in cells.values() if not _looks_like_tags(name)]
+def _by_header(rows: Sequence[Row], place: int, lemma: int, path: str) -> Long | Wide:
+    header, body = rows[place], _without_comments(rows[place + 1 :])
+    form, features, gloss = (find_column(header, role) for role in ("form", "features", "gloss"))
+    if features is None and form is not None and gloss is not None and holds_tags(body, gloss):
+        features = gloss
+    if form is None and features is None:
+        return _wide(rows, place, lemma, path)
+    if form is None or features is None:
+        raise DataError(
+            f"{path}, line {header.line}: a header needs both 'form' and 'features' (all the tags "
+            "in one column), or else neither, and a paradigm cell in each column."
+        )
+    return Long(body, lemma, form, features, find_column(header, "class"), header)
+
+
+def _wide(rows: Sequence[Row], place: int, lemma: int, path: str) -> Wide:
+    header, body = rows[place], _without_comments(rows[place + 1 :])
+    where, word_class = f"{path}, line {header.line}", find_column(header, "class")
+    cells = {
+        column: " ".join(name.split())
+        for column, name in enumerate(header.cells)
+        if name and column not in (lemma, word_class)
+        if not (name.startswith("#") or is_named(name, "remark"))
+    }
+    above = dict(enumerate(rows[place - 1].cells)) if place else {}
+    overhead = sum(bool(above.get(column)) for column in cells)
+    if overhead > 1 or (overhead and not above[0]) or len(set(cells.values())) < len(cells):
+        raise DataError(f"{where}: give each column one heading of its own, on one line.")
+    plain = [name for name in cells.values() if not _is_gloss(name)]
     if 0 < len(plain) <= len(cells) / 2:
         raise DataError(
-            f"{path}, line {header.line}: is the column {plain[0]!r} a paradigm cell? If so, write "
-            "its name in capitals. If not, start its name with #."
+            f"{where}: is the column {plain[0]!r} a paradigm cell? If so, write its name in "
+            "capitals. If it has the lemmas, name it 'lemma'. Otherwise start its name with #."
         )
+    for column, name in cells.items():
+        are_tags = holds_tags(body, column) and not holds_tags(body, lemma)
+        if (are_tags and any(";" in cell for cell in sample(body, column))) or is_repetitive(
+            body, column
+        ):
+            raise DataError(
+                f"{where}: the column {name!r} does not look like forms. Name it 'features' if it "
+                "has the tags of a 'form' column. Otherwise start its name with #."
+            )
     return Wide(body, lemma, word_class, cells, header)
 
 
@@ -130,25 +154,26 @@ def _long_by_content(rows: Sequence[Row], path: str) -> Long:
     full = [row for row in rows if len(row.cells) >= 3]
     if not full:
         return Long(rows, 0, 1, 2)  # reading it names the first short line
-    variety = [len(_tags(_column(full, column))) for column in range(3)]
-    tagged = [column for column in (2, 1, 0) if _holds_tags(full, column)]
-    tagged = tagged or [c for c in (2, 1) if variety[c] <= len(_column(full, c)) / 4]
-    tagged = [c for c in tagged if ";" in "".join(_column(full, c))] or tagged
-    features = min(tagged, key=variety.__getitem__, default=0)
-    if features == 0:
-        raise DataError(
-            f"{path}: neither the second nor the third column holds tags. {_ASK_FOR_HEADER}"
-        )
+    columns = (2, 1, 0, 3)
+    tagged = [c for c in columns if holds_tags(full, c)]
+    tagged = tagged or [c for c in (2, 1) if is_repetitive(full, c)]
+    tagged = [c for c in tagged if ";" in "".join(sample(full, c))] or tagged
+    features = min(tagged, key=lambda c: (c == 3, len(tags_in(sample(full, c)))), default=0)
+    if features in (0, 3):
+        raise DataError(f"{path}: the tags are not in column 2 or 3. {_NAME_THE_COLUMNS}")
     form = 3 - features
-    lemmas, forms = (len({row.cells[column] for row in full}) for column in (0, form))
-    if lemmas > 1.5 * forms and len(full) >= 10:
-        raise DataError(f"{path}: the first column looks like forms, not lemmas. {_ASK_FOR_HEADER}")
 
-    first, *rest = _column(full, features)
-    is_alone = _tags([first]).isdisjoint(_tags(rest))
-    if rest and is_alone and not _looks_like_tags(first) and all(map(_looks_like_tags, rest)):
-        raise DataError(
-            f"{path}, line {full[0].line}: {first!r} does not look like tags. If this line is a "
-            "header, name the columns lemma, form, features."
-        )
+    lemmas, forms = (len({row.cells[column] for row in full}) for column in (0, form))
+    longer = sum(len(row.cells[0]) > len(row.cells[form]) for row in full)
+    if len(full) >= 10 and (
+        lemmas > 1.5 * forms or (lemmas >= forms and longer > 0.75 * len(full))
+    ):
+        raise DataError(f"{path}: the first column looks like forms. {_NAME_THE_COLUMNS}")
+
+    first, rest = full[0].cells, full[1:]
+    is_alone = tags_in([first[features]]).isdisjoint(tags_in(sample(rest, features)))
+    is_alone &= ";" not in first[features] and first[0] != first[form]
+    is_alone &= all(row.cells[0] != first[0] for row in rest)
+    if len(rest) >= 5 and (is_alone or "".join(first).isdigit()):
+        raise DataError(f"{path}, line {full[0].line}: is this a header? {_NAME_THE_COLUMNS}")
     return Long(rows, 0, form, features)

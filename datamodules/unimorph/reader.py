@@ -1,45 +1,43 @@
 """Reads an inflection table into rows of lemma, form and features."""
 
-import re
-from collections import Counter
-from collections.abc import Iterator
-from typing import Any, NamedTuple
+import logging
+from collections import Counter, defaultdict
+from typing import Any
 
 from datamodules.errors import DataError
 from datamodules.table import read_table
-from datamodules.unimorph.layout import Long, Wide, find_layout
+from datamodules.unimorph.entries import Entry, long_entries, wide_entries
+from datamodules.unimorph.layout import Long, find_layout
+from datamodules.unimorph.tags import split_tags
+
+log = logging.getLogger(__name__)
 
 MAX_WORD_LENGTH = 200
-_GAP = re.compile(r"[-\u2013\u2014?*_.]*|n/a", re.IGNORECASE)
-_VARIANTS = re.compile(r" ?[,/~;] ?")
-# Glosses such as 1SG.PST part at dots and blanks, but UniMorph's V.PTCP is one tag.
-_GLOSS_BREAK = re.compile(r"\.(?!(?<=\bV\.)(?:PTCP|MSDR|CVB))| ")
 
-
-class Entry(NamedTuple):
-    line: int
-    lemma: str
-    form: str
-    features: str
+Bundles = dict[tuple[str, str], list[str]]  # the tags for each word class and features cell
 
 
 def read_unimorph(path: str) -> dict[str, list[Any]]:
     """The columns lemma, form and features: in NFC, sorted, and without duplicates."""
     rows, separator = read_table(path)
     layout = find_layout(rows, path)
-    entries = list(
-        _long(layout, separator, path) if isinstance(layout, Long) else _wide(layout, path)
-    )
+    if isinstance(layout, Long):
+        entries = list(long_entries(layout, separator, path))
+    else:
+        entries = list(wide_entries(layout, path))
     if not entries:
         raise DataError(f"{path} has no rows of data.")
     bundles = _bundles(entries, path)
+    identities = {cell: tuple(sorted(tags)) for cell, tags in bundles.items()}
+    _check_glosses(entries, identities, path)
     unique: dict[tuple[str, str, tuple[str, ...]], list[str]] = {}
-    for line, lemma, form, features in entries:
+    for line, lemma, form, features, word_class in entries:
         if max(len(lemma), len(form)) > MAX_WORD_LENGTH:
             raise DataError(f"{path}, line {line}: a word is over {MAX_WORD_LENGTH} characters.")
-        key, tags = bundles[features]
-        unique.setdefault((lemma, form, key), tags)
+        cell = (word_class, features)
+        unique.setdefault((lemma, form, identities[cell]), bundles[cell])
     keys = sorted(unique)
+    log.info("%s: %s rows; %s", path, f"{len(keys):,}", layout)
     return {
         "lemma": [key[0] for key in keys],
         "form": [key[1] for key in keys],
@@ -47,75 +45,37 @@ def read_unimorph(path: str) -> dict[str, list[Any]]:
     }
 
 
-def _long(layout: Long, separator: str, path: str) -> Iterator[Entry]:
-    columns = {"lemma": layout.lemma, "form": layout.form, "features": layout.features}
-    header = None
-    for line, cells in layout.body:
-        for name, column in columns.items():
-            if column >= len(cells) or not cells[column]:
-                raise DataError(
-                    f"{path}, line {line}: column {column + 1}, the {name}, is missing or empty."
-                )
-        # Cells past the last column could be tags that the separator has cut apart.
-        if separator in ",;" and len(cells) > (layout.width or 3):
-            raise DataError(
-                f"{path}, line {line}: {len(cells)} columns, not {layout.width or 3}. Quote cells "
-                f"that hold {separator!r}, or name every column in a header line."
-            )
-        entry = Entry(line, cells[layout.lemma], cells[layout.form], cells[layout.features])
-        header = (entry.lemma.lower(), entry.form.lower()) == ("lemma", "form")
-        if not header:  # joined files repeat theirs
-            yield entry
-
-
-def _wide(layout: Wide, path: str) -> Iterator[Entry]:
-    names = layout.header.cells
-    for line, cells in layout.body:
-        if cells == names:
-            continue
-        for column, cell in enumerate(cells):
-            if cell and column != layout.lemma and not "".join(names[column : column + 1]):
-                raise DataError(f"{path}, line {line}: column {column + 1} has no heading.")
-        cells = cells + [""] * (len(names) - len(cells))
-        if not cells[layout.lemma]:
-            raise DataError(f"{path}, line {line}: the lemma is empty.")
-        word_class = "" if layout.word_class is None else cells[layout.word_class]
-        for column, gloss in layout.cells.items():
-            if not _GAP.fullmatch(cells[column]):
-                features = (";" if ";" in gloss else " ").join([word_class, gloss])
-                for form in filter(None, _VARIANTS.split(cells[column])):
-                    yield Entry(line, cells[layout.lemma], form, features)
-
-
-def _bundles(entries: list[Entry], path: str) -> dict[str, tuple[tuple[str, ...], list[str]]]:
-    """For each features cell, its tags: sorted, and as written."""
-    counts = Counter(entry.features for entry in entries)
-    are_glosses = not any(";" in cell for cell in counts)
-    parsed = {
-        cell: _split_tags(_GLOSS_BREAK.sub(";", cell) if are_glosses else cell) for cell in counts
-    }
+def _bundles(entries: list[Entry], path: str) -> Bundles:
+    bundles: Bundles = {}
     spellings: Counter[str] = Counter()
-    for cell, tags in parsed.items():
+    for cell, count in Counter((e.word_class, e.features) for e in entries).items():
+        word_class, tags = map(split_tags, cell)
         if not tags:
-            line = next(entry.line for entry in entries if entry.features == cell)
-            raise DataError(f"{path}, line {line}: cannot read the features {cell!r}.")
-        spellings.update(dict.fromkeys(tags, counts[cell]))
+            line = next(entry.line for entry in entries if entry.features == cell[1])
+            raise DataError(f"{path}, line {line}: cannot read the features {cell[1]!r}.")
+        bundles[cell] = word_class + tags
+        spellings.update(dict.fromkeys(bundles[cell], count))
     # "sg" and "SG" are one tag, written as the file most often writes it.
     usual = {tag.upper(): tag for tag in sorted(spellings, key=lambda tag: (spellings[tag], tag))}
-    unified = {
-        cell: list(dict.fromkeys(usual[t.upper()] for t in tags)) for cell, tags in parsed.items()
+    return {
+        cell: [*dict.fromkeys(usual[t.upper()] for t in tags)] for cell, tags in bundles.items()
     }
-    return {cell: (tuple(sorted(tags)), tags) for cell, tags in unified.items()}
 
 
-def _split_tags(cell: str) -> list[str]:
-    """Splits at semicolons outside brackets. Brackets that do not pair give no tags."""
-    tags, tag = [], ""
-    for piece in cell.split(";"):
-        tag += piece
-        if tag.count("(") == tag.count(")"):
-            tags.append(tag.strip())
-            tag = ""
-        else:
-            tag += ";"
-    return [] if tag else list(filter(None, tags))
+def _check_glosses(
+    entries: list[Entry], identities: dict[tuple[str, str], tuple[str, ...]], path: str
+) -> None:
+    """Refuses glosses whose order carries meaning, such as 1SG.A.3SG.P beside 3SG.A.1SG.P."""
+    writings = Counter(identities.values())
+    forms: dict[Any, dict[str, set[str]]] = defaultdict(lambda: defaultdict(set))
+    for entry in entries:
+        identity = identities[entry.word_class, entry.features]
+        if writings[identity] > 1 and ";" not in entry.features:
+            forms[entry.lemma, identity][entry.features].add(entry.form)
+    for (lemma, _), by_gloss in forms.items():
+        if not set.intersection(*by_gloss.values()):
+            first, second, *_ = by_gloss
+            raise DataError(
+                f"{path}: {first!r} and {second!r} have the same tags, but other forms of "
+                f"{lemma!r}. Order and case do not count, so join what belongs together: A1SG.P3SG."
+            )

@@ -106,6 +106,8 @@ class ZooCLI(LightningCLI):
 
     def _fit(self) -> list[str]:
         settings = self.config["fit"]
+        if isinstance(settings.card.get("examples"), str):
+            settings.card["examples"] = [settings.card["examples"]]
         training = Training(
             self.model,
             self.datamodule,
@@ -134,8 +136,10 @@ class ZooCLI(LightningCLI):
             return [json.dumps(result.to_dict(), ensure_ascii=False) for result in results]
         if not self.datamodule.size("test" if subcommand == "test" else "validation"):
             raise ZooError(f"The data has no rows to {subcommand} on.")
-        if model.card.get("all_rows") == self.datamodule.fingerprint():
-            log.warning("This model was trained on these rows. Its card has the held-out figures.")
+        if model.card.get("all_rows") or model.card.get("split") != self.datamodule.fingerprint():
+            log.warning(
+                "This model may have been trained on these rows. Its card has held-out figures."
+            )
         (scores,) = getattr(self.trainer, subcommand)(
             model, datamodule=self.datamodule, verbose=False
         )

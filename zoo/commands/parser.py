@@ -38,7 +38,7 @@ def plain_message(message: str) -> str:
     return message
 
 
-def _settings(kind: type) -> Iterator[str]:
+def _settings(kind: type[Any]) -> Iterator[str]:
     yield from inspect.signature(kind).parameters
     for subclass in kind.__subclasses__():
         yield from _settings(subclass)

@@ -6,6 +6,7 @@ import shutil
 from collections.abc import Callable
 from itertools import count
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from pytorch_lightning import Callback, Trainer
@@ -23,6 +24,7 @@ from zoo.progress import Progress
 log = logging.getLogger(__name__)
 
 RECORDS = "training"  # the folder, within the output, for logs and checkpoints
+SETTINGS, REPLACED = "config.yaml", "replaced"
 SPLIT, ALL_ROWS = "split", "all-rows"  # the phases
 
 
@@ -44,7 +46,7 @@ class Training:
         self.output = Path(settings.output).expanduser() if settings.output else _unused_folder()
         self.records = self.output / RECORDS
         self._check_output()
-        self.card = {**card, "data": data.describe()}
+        self.card = {**card, "data": data.describe(), "split": data.fingerprint()}
         self.epochs = settings.trainer.max_epochs
         if self.epochs is None:
             self.epochs = model.suggested_epochs(data)
@@ -60,11 +62,9 @@ class Training:
             self.make_trainer(logger=False).fit(self.model, datamodule=self.data)
             return {}
         if self.settings.overwrite and start is None:
-            for own in (SPLIT, ALL_ROWS):
-                (self.records / f"{own}.ckpt").unlink(missing_ok=True)
-                shutil.rmtree(self.records / own, ignore_errors=True)
+            self._set_records_aside()
         self.records.mkdir(parents=True, exist_ok=True)
-        (self.records / "config.yaml").write_text(config, encoding="utf-8")
+        (self.records / SETTINGS).write_text(config, encoding="utf-8")
 
         if phase == SPLIT:
             (self.records / f"{ALL_ROWS}.ckpt").unlink(missing_ok=True)
@@ -74,13 +74,25 @@ class Training:
         has_held_out = self.data.size("validation") or self.data.size("test")
         if self.settings.finish > 0 and has_held_out:
             self.data.all_rows = True
-            self.card["all_rows"] = self.data.fingerprint()
+            self.card["all_rows"] = True
             trainer = self._fit(ALL_ROWS, math.ceil(self.settings.finish * self.epochs), start)
         if trainer.is_global_zero:
             self.model.card = self.card
             self.model.save_pretrained(self.output)
+            shutil.rmtree(self.records / REPLACED, ignore_errors=True)
             log.info("Saved the model in %s", self.output)
         return self.card.get("metrics", {})
+
+    def _set_records_aside(self) -> None:
+        """The old model's records stay, as it does, until the new model is saved."""
+        aside = self.records / REPLACED
+        # If some are already aside, those in place are from a failed attempt to replace the model.
+        with TemporaryDirectory() as discarded:
+            target = Path(discarded) if aside.exists() else aside
+            for name in (SETTINGS, SPLIT, ALL_ROWS, f"{SPLIT}.ckpt", f"{ALL_ROWS}.ckpt"):
+                if (self.records / name).exists():
+                    target.mkdir(exist_ok=True)
+                    shutil.move(self.records / name, target)
 
     def _measure(self) -> None:
         if self.data.size("test"):
@@ -167,7 +179,7 @@ class Training:
                 return path, SPLIT
             if run["epochs"] == self.epochs and self.settings.finish > 0:
                 self.model = build(checkpoint["zoo"], checkpoint["state_dict"], path)
-                self.card = self.model.card
+                self.card = self.model.card | self.card
                 return path, ALL_ROWS
         if paths:
             raise ZooError(f"{paths[0]} has seen all rows. To train longer, resume {SPLIT}.ckpt.")

@@ -6,6 +6,7 @@ from typing import Any
 import torch
 
 from zoo.errors import ZooError
+from zoo.garbage import collector_paused
 from zoo.mcnam.metrics import AnalysisScores, Question, Questions
 from zoo.mcnam.results import MAX_WORD_LENGTH, Word
 from zoo.model import Model, Rows
@@ -25,6 +26,7 @@ class MCNAM(Model):
     def knows(self, lemma: str) -> bool:
         raise NotImplementedError
 
+    @collector_paused()
     def predict(self, forms: Iterable[str]) -> list[Word]:
         """One result for each form, in order."""
         if isinstance(forms, str):
@@ -56,8 +58,8 @@ class MCNAM(Model):
     def test_step(self, batch: Any) -> None:
         self.validation_step(batch)
 
-    def predict_step(self, batch: Sequence[Question]) -> list[Word]:
-        return self.predict([form for form, _ in batch])
+    def predict_step(self, batch: Sequence[Question | str]) -> list[Word]:
+        return self.predict(item.form if isinstance(item, Question) else item for item in batch)
 
     def on_validation_epoch_end(self) -> None:
         self._log_scores("val")

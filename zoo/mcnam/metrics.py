@@ -10,7 +10,7 @@ from torchmetrics import Metric
 from torchmetrics.functional.classification import binary_calibration_error
 from torchmetrics.utilities import dim_zero_cat
 
-from zoo.mcnam.results import Word
+from zoo.mcnam.results import Word, bundle_key
 from zoo.model import Rows
 
 
@@ -21,15 +21,11 @@ class Question(NamedTuple):
     gold: set[tuple[str, frozenset[str]]]
 
 
-def analysis_key(lemma: str, features: Iterable[str]) -> tuple[str, frozenset[str]]:
-    return lemma, frozenset(map(str.upper, features))
-
-
 class Questions:
     def __init__(self, rows: Rows) -> None:
         gold = defaultdict(set)
         for form, lemma, tags in zip(rows["form"], rows["lemma"], rows["features"], strict=True):
-            gold[form].add(analysis_key(lemma, tags))
+            gold[form].add((lemma, bundle_key(tags)))
         self._questions = [Question(*item) for item in gold.items()]
 
     def __len__(self) -> int:
@@ -58,12 +54,12 @@ class AnalysisScores(Metric):
         outcomes = []
         for word, (_, gold) in zip(words, questions, strict=True):
             lemmas = {lemma for lemma, _ in gold}
-            right = [analysis_key(each.lemma, each.features) in gold for each in word.analyses]
+            right = [(each.lemma, bundle_key(each.features)) in gold for each in word.analyses]
             outcome = [0.0] * 5
             if word.analyses:
                 first = word.analyses[0]
                 best_right = word.analyses[right.index(True)].probability if any(right) else 0.0
-                has_tags = analysis_key("", first.features)[1] in {tags for _, tags in gold}
+                has_tags = bundle_key(first.features) in {tags for _, tags in gold}
                 outcome = [right[0], first.lemma in lemmas, has_tags, first.probability, best_right]
             outcomes.append([any(map(knows, lemmas)), *outcome])
         self.outcomes.append(torch.tensor(outcomes, dtype=torch.float64, device=self.device))

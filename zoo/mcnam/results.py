@@ -1,10 +1,16 @@
 """What an MCNAM says about a word."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
 MAX_WORD_LENGTH = 200
 LEAST_PROBABILITY = 0.05  # below this, only a word's best analysis is listed
+
+
+def bundle_key(tags: Iterable[str]) -> frozenset[str]:
+    """Neither the order nor the case of its tags tells one bundle from another."""
+    return frozenset(map(str.upper, tags))
 
 
 @dataclass(slots=True)

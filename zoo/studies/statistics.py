@@ -32,3 +32,8 @@ def estimates(results: DataFrame, by: Sequence[str], measures: Sequence[str]) ->
     groups = results.groupby(list(by), sort=False)
     cells = [[Estimate.of(group[name].dropna()) for name in measures] for _, group in groups]
     return DataFrame(cells, groups.size().index, list(measures))
+
+
+def no_difference(found: bool, networks: int) -> list[bool]:
+    """The check for a claim of sameness. No difference among a few networks says nothing."""
+    return [not found] if found or networks >= 10 else []

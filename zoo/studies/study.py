@@ -18,6 +18,8 @@ class Claim(NamedTuple):
 
     @property
     def verdict(self) -> str:
+        if not self.checks:
+            return "too few networks to tell"
         if all(self.checks):
             return "held"
         return (

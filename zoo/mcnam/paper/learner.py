@@ -103,7 +103,7 @@ class Learner(Stack):
         meanings = map(F.one_hot, words.answers.unbind(-1), self.vocabulary.sizes)
         meaning = torch.cat(list(meanings), -1)[:, :, None].to(inputs).expand(-1, -1, steps, -1)
         present = torch.arange(steps, device=self.device) < words.lengths[..., None]
-        return Lessons(inputs, torch.cat([inputs, meaning], -1), present[..., None].to(inputs))
+        return Lessons(torch.cat([inputs, meaning], -1), present[..., None].to(inputs))
 
     def training_step(self, words: Words) -> None:
         """A whole epoch."""
@@ -126,7 +126,8 @@ class Learner(Stack):
 
     def errors(self, lessons: Lessons) -> Tensor:
         """Half the squared error of each output unit, [P, B, T, outputs]."""
-        states, _ = self.core(lessons.inputs.transpose(1, 2), lessons.present.sum((2, 3)).long())
+        phones = lessons.targets[..., : self.vocabulary.features.shape[1]]
+        states, _ = self.core(phones.transpose(1, 2), lessons.present.sum((2, 3)).long())
         activity = self.output(states, self.core.wiring).transpose(1, 2).sigmoid()
         return (activity - lessons.targets).square() * lessons.present / 2
 

@@ -13,6 +13,8 @@ from zoo.mcnam.cells import Elman
 from zoo.mcnam.core import Readout
 
 BLOCK = 70  # networks updated together: about as many as fit in a core's cache
+LANES = 16  # the hidden layer is padded to whole vector registers
+SATURATING = 200.0  # a net input whose sigmoid is exactly 1, with a slope of exactly 0
 
 _through_sigmoid = torch.ops.aten.sigmoid_backward.grad_input
 
@@ -20,8 +22,7 @@ _through_sigmoid = torch.ops.aten.sigmoid_backward.grad_input
 class Lessons(NamedTuple):
     """Every word of every network, as the units see it."""
 
-    inputs: Tensor  # [P, B, T, features]
-    targets: Tensor  # [P, B, T, outputs]
+    targets: Tensor  # [P, B, T, outputs]; the first ones are the phone, which is also the input
     present: Tensor  # [P, B, T, 1], 0 for padding
 
 
@@ -45,13 +46,25 @@ def learn_online(
 
     `gates` is [P, outputs, units]. `taught` [P, outputs] is 0 where a target is withheld.
     """
-    units = cell.units
-    # Biases become weights from a unit that is always on, and gates are folded into the weights.
-    hidden = torch.cat([(cell.recurrent * cell.connected).mT, cell.bias[:, None], cell.input.mT], 1)
-    outer = torch.cat([(output.weight * gates).mT, output.bias[:, None]], 1)
-    hidden_rates = torch.ones_like(hidden)
-    hidden_rates[:, :units] = cell.connected.mT
-    outer_rates = torch.ones_like(outer)
+    population, units, features = cell.input.shape
+    width = LANES * (units // LANES + 1)
+    # Of the spare units, the first is always on and carries the biases; the others are always off.
+    hidden = cell.input.new_zeros(population, width + features, width)  # [P, senders, receivers]
+    outer = cell.input.new_zeros(population, width, taught.shape[1])
+    hidden[:, units, units:] = -SATURATING
+    hidden[:, units, units] = SATURATING
+    # Each parameter, its place in those two matrices, and the gates that are folded into it.
+    places = [
+        (cell.recurrent, hidden[:, :units, :units].mT, cell.connected),
+        (cell.input, hidden[:, width:, :units].mT, None),
+        (cell.bias, hidden[:, units, :units], None),
+        (output.weight, outer[:, :units].mT, gates),
+        (output.bias, outer[:, units], None),
+    ]
+    for weight, place, gate in places:
+        place.copy_(weight if gate is None else weight * gate)
+    hidden_rates, outer_rates = torch.ones_like(hidden), torch.ones_like(outer)
+    hidden_rates[:, :units, :units] = cell.connected.mT
     outer_rates[:, :units] = gates.square().mT
 
     for start in range(0, len(order), BLOCK):
@@ -63,13 +76,11 @@ def learn_online(
             Lessons(*(part[block] for part in lessons)),
             order[block],
             pace,
+            bias_unit=units,
         )
 
-    cell.recurrent.copy_(torch.where(cell.connected > 0, hidden[:, :units].mT, cell.recurrent))
-    cell.bias.copy_(hidden[:, units])
-    cell.input.copy_(hidden[:, units + 1 :].mT)
-    output.weight.copy_(torch.where(gates > 1e-6, outer[:, :units].mT / gates, output.weight))
-    output.bias.copy_(outer[:, units])
+    for weight, place, gate in places:
+        weight.copy_(place if gate is None else torch.where(gate > 1e-6, place / gate, weight))
 
 
 class _Layer:
@@ -77,7 +88,7 @@ class _Layer:
 
     def __init__(self, weights: Tensor, rates: Tensor, lr: float) -> None:
         self.weights, self._rates, self._lr = weights, rates, lr
-        self._change = None if rates.eq(1).all() else torch.empty_like(weights)
+        self._change = None if rates.amin() == 1 else torch.empty_like(weights)
 
     def update(self, senders: Tensor, deltas: Tensor) -> None:
         if self._change is None:
@@ -90,42 +101,50 @@ class _Layer:
 class _Span:
     """Views of the steps between two updates. They are made once: the calls are the cost."""
 
-    def __init__(self, seen: Tensor, word: Lessons, units: int, start: int, stop: int) -> None:
-        steps = range(start, stop)
-        self.ticks = [(seen[:, t : t + 1], seen[:, t + 1 : t + 2, :units]) for t in steps]
-        self.to_output = seen[:, start + 1 : stop + 1, : units + 1]
-        self.states = self.to_output[..., :units]
-        self.hidden_senders, self.outer_senders = seen[:, start:stop].mT, self.to_output.mT
+    def __init__(self, seen: Tensor, word: Lessons, width: int, start: int, stop: int) -> None:
+        steps = range(max(start, 1), stop)
+        self.ticks = [(seen[:, t : t + 1], seen[:, t + 1 : t + 2, :width]) for t in steps]
+        self.states = seen[:, start + 1 : stop + 1, :width]
+        self.hidden_senders, self.outer_senders = seen[:, start:stop].mT, self.states.mT
         self.targets, self.present = word.targets[:, start:stop], word.present[:, start:stop]
 
 
 def _learn_block(
-    hidden: _Layer, outer: _Layer, taught: Tensor, lessons: Lessons, order: Tensor, pace: Pace
+    hidden: _Layer,
+    outer: _Layer,
+    taught: Tensor,
+    lessons: Lessons,
+    order: Tensor,
+    pace: Pace,
+    bias_unit: int,
 ) -> None:
     population, words, steps, outputs = lessons.targets.shape
-    _, senders, units = hidden.weights.shape
+    _, senders, width = hidden.weights.shape
     rows = (order + words * torch.arange(population, device=order.device)[:, None]).T.contiguous()
     tables = [part.flatten(0, 1) for part in lessons]
     word = Lessons(*(table.new_empty(population, *table.shape[1:]) for table in tables))
 
-    # Row t holds what the hidden units see at step t: their last state, a 1, and the phone.
-    seen = word.inputs.new_zeros(population, steps + 1, senders)
-    seen[:, :, units] = 1
-    phones, backward = seen[:, :-1, units + 1 :], outer.weights[:, :units].mT
+    # Row t holds what the hidden units see at step t: their last state, and the phone.
+    seen = word.targets.new_zeros(population, steps + 1, senders)
+    seen[:, 0, bias_unit] = 1
+    phones, heard = seen[:, :-1, width:], word.targets[..., : senders - width]
+    biases, after_boundary = hidden.weights[:, bias_unit], seen[:, 1, :width]
+    backward = outer.weights.mT
     size = 1 if pace.by_phone else steps
-    spans = [_Span(seen, word, units, start, start + size) for start in range(0, steps, size)]
-    state, blame = seen.new_empty(population, 1, units), seen.new_empty(population, size, units)
+    spans = [_Span(seen, word, width, start, start + size) for start in range(0, steps, size)]
+    state, blame = seen.new_empty(population, 1, width), seen.new_empty(population, size, width)
     activity, error, delta = seen.new_empty(3, population, size, outputs)
     withheld = None if taught.all() else taught[:, None]
 
     for row in rows:
         for table, part in zip(tables, word, strict=True):
             torch.index_select(table, 0, row, out=part)
-        phones.copy_(word.inputs)
+        phones.copy_(heard)
+        torch.sigmoid(biases, out=after_boundary)  # the boundary and the reset state are all 0
         for span in spans:
             for before, after in span.ticks:
                 after.copy_(torch.bmm(before, hidden.weights, out=state).sigmoid_())
-            torch.bmm(span.to_output, outer.weights, out=activity).sigmoid_()
+            torch.bmm(span.states, outer.weights, out=activity).sigmoid_()
             torch.sub(span.targets, activity, out=error).mul_(span.present)
             if withheld is not None:
                 error.mul_(withheld)

@@ -53,6 +53,8 @@ class Stack(MCNAM):
         if "phones" not in corpus.facts():
             raise ZooError("This model learns generated languages. For a file, use the Analyser.")
         entries = build_vocabulary(corpus.rows("train"), corpus.facts()["phones"])
+        if len(entries["languages"]) > 1 and not self.hparams["networks"]:
+            raise ZooError("One network learns one language. Give one rule, or list `networks`.")
         if self.hparams["vocabulary"] is None:
             self._build(entries)
         elif entries != self.hparams["vocabulary"]:
@@ -67,6 +69,10 @@ class Stack(MCNAM):
         if "language" not in rows:
             return rows
         kept = [n for n, name in enumerate(rows["language"]) if name == self.vocabulary.language]
+        if rows["language"] and not kept:
+            raise ZooError(
+                f"This model learned the language {self.vocabulary.language}; the data lacks it."
+            )
         return {name: [column[n] for n in kept] for name, column in rows.items()}
 
     def evaluate(self, rows: Rows) -> dict[str, float]:

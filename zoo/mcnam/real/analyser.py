@@ -10,7 +10,7 @@ from torch import Tensor
 
 from zoo.errors import ZooError
 from zoo.mcnam.base import MCNAM
-from zoo.mcnam.metrics import Questions, analysis_key
+from zoo.mcnam.metrics import Questions
 from zoo.mcnam.real import objective
 from zoo.mcnam.real.arbiter import Arbiter
 from zoo.mcnam.real.candidates import Candidates
@@ -95,12 +95,14 @@ class Analyser(MCNAM):
         """Makes room for the rows' new letters, lemmas and tags, and keeps what was learned."""
         entries = build_vocabulary(corpus.rows("train"), self.hparams["vocabulary"])
         learned = self.state_dict()
+        frozen = {name for name, weight in self.named_parameters() if not weight.requires_grad}
         self._build(entries)
+        for name, weight in self.named_parameters():
+            weight.requires_grad_(name not in frozen)
         for name, tensor in self.state_dict().items():
             if name in learned:
                 shared = tuple(map(slice, map(min, tensor.shape, learned[name].shape)))
                 tensor[shared] = learned[name][shared]
-        self.train()
 
     def encode(self, rows: Rows, split: str) -> Examples | Questions:
         return Examples(self.vocabulary, rows) if split == "train" else Questions(rows)
@@ -143,7 +145,7 @@ class Analyser(MCNAM):
             zip(*questions[range(len(questions))], strict=True) if questions else ((), ())
         )
         fold, roots = self.vocabulary.orthography.fold, list(self.vocabulary.roots)
-        numbers = {analysis_key("", b)[1]: n for n, b in enumerate(self.vocabulary.bundles)}
+        numbers = self.vocabulary.bundle_numbers
         batches = []
         with self.inferring():
             for indices, found, evidence in self._read(forms):

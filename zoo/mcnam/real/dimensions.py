@@ -9,7 +9,7 @@ def infer_dimensions(bundles: Iterable[Iterable[str]]) -> list[list[str]]:
     """Groups tags so that no two tags of a dimension share a bundle.
 
     Of the groups open to a tag, it joins the one whose tags it most often replaces in bundles
-    that are otherwise equal. A tag that replaces none joins the first group that it can.
+    that are otherwise equal. Tags that replace none, such as word classes, group together.
     """
     companions: dict[str, set[str]] = defaultdict(set)
     fillers: dict[frozenset[str], list[str]] = defaultdict(list)
@@ -25,7 +25,7 @@ def infer_dimensions(bundles: Iterable[Iterable[str]]) -> list[list[str]]:
         affinity = {
             number: sum(contrasts[tag, other] for other in tags)
             for number, tags in enumerate(dimensions)
-            if companions[tag].isdisjoint(tags)
+            if companions[tag].isdisjoint(tags) and (tags[0] in contrasting) == (tag in contrasting)
         }
         best = max(affinity, key=affinity.__getitem__, default=None)
         if best is None or (tag in contrasting and not affinity[best]):

@@ -19,7 +19,7 @@ from zoo.mcnam.real.vocabulary import (
     START,
     Vocabulary,
 )
-from zoo.mcnam.results import MAX_WORD_LENGTH
+from zoo.mcnam.results import MAX_WORD_LENGTH, bundle_key
 from zoo.model import Rows
 
 
@@ -70,7 +70,7 @@ class Examples:
         for form, lemma, tags in zip(rows["form"], rows["lemma"], rows["features"], strict=True):
             if len(form) > MAX_WORD_LENGTH:
                 raise ZooError(f"The form {form[:40]!r}... is over {MAX_WORD_LENGTH} characters.")
-            number = vocabulary.bundle_numbers.get(frozenset(tags))
+            number = vocabulary.bundle_numbers.get(bundle_key(tags))
             bundles[form, fold(lemma)] += [] if number is None else [number]
         self._forms = [fold(form) for form, _ in bundles]
         self._capitalised = np.array([form[:1].isupper() for form, _ in bundles])

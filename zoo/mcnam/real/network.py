@@ -109,10 +109,10 @@ class Network(nn.Module):
         # A script is judged by the states at the two edges of the stem that it leaves.
         edges = self.stem_edges(states, self.core.wiring).view(-1, self.parts.shape[1])
         word, script, count = words.fit_word, words.fit_script, len(words.lengths)
-        start, end = self.script_ends.index_select(1, script)
+        start, end = (ends.index_select(0, script) for ends in self.script_ends)
         first, last = start + 1, words.lengths.index_select(0, word) - 2 - end
-        fit_states = edges.index_select(0, (first * count + word) * 2)
-        fit_states = fit_states.add_(edges.index_select(0, (last * count + word) * 2 + 1)).relu_()
+        rows = torch.stack([(first * count + word) * 2, (last * count + word) * 2 + 1], 1)
+        fit_states = F.embedding_bag(rows, edges, mode="sum").relu_()
         if self.training:
             mask = self._drop(edges.new_ones(count, edges.shape[1]))
             fit_states = fit_states * mask.index_select(0, word)

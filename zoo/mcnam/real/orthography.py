@@ -7,6 +7,7 @@ from typing import Any
 from unicodedata import normalize
 
 APOSTROPHES = "'\u02bc\u2019\u2018\u02bb\u02b9\ua78c`\u00b4"
+INVISIBLE = "\xad\u200b\u200e\u200f\u202a\u202b\u202c\ufeff"  # these come along with pasted words
 DOTLESS_I = "\u0131"
 
 
@@ -15,8 +16,8 @@ class Orthography:
 
     def __init__(self, keeps_case: bool, replacements: dict[str, str]) -> None:
         self.keeps_case = keeps_case
-        self._replacements = replacements
-        self._replaced = re.compile("|".join(map(re.escape, replacements)) or "(?!)")
+        self._replacements = replacements | dict.fromkeys(INVISIBLE, "")
+        self._replaced = re.compile("|".join(map(re.escape, self._replacements)))
 
     @staticmethod
     def settings(forms: Iterable[str]) -> dict[str, Any]:
@@ -37,10 +38,7 @@ class Orthography:
 
     def tidy(self, text: str) -> str:
         """The text in the language's own characters, with its case as typed."""
-        text = " ".join(normalize("NFD", text).split())
-        if self._replacements:
-            text = self._replaced.sub(self._replace, text)
-        return text
+        return " ".join(self._replaced.sub(self._replace, normalize("NFD", text)).split())
 
     def _replace(self, match: re.Match[str]) -> str:
         return self._replacements[match[0]]

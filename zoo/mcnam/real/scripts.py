@@ -184,9 +184,9 @@ class Matcher:
         columns, words = self._column[letters], np.arange(len(lengths))
         fits = self._leave_a_stem[np.minimum(lengths, len(self._leave_a_stem) - 1)]
         for sets, column in zip(self._starts, columns, strict=False):
-            fits &= sets[column]
+            fits &= sets.take(column, 0)
         for depth, sets in enumerate(self._ends[: len(columns)]):
-            fits &= sets[columns[lengths - 1 - depth, words]]
+            fits &= sets.take(columns[lengths - 1 - depth, words], 0)
         octets = np.flatnonzero(fits.ravel() != 0)
         bits = np.flatnonzero(np.unpackbits(fits.ravel()[octets]).view(bool))
         word, octet = np.divmod(octets, fits.shape[1])

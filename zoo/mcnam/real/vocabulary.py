@@ -11,6 +11,7 @@ from zoo.errors import ZooError
 from zoo.mcnam.real.dimensions import infer_dimensions
 from zoo.mcnam.real.orthography import Orthography
 from zoo.mcnam.real.scripts import Matcher, Script, Speller, collect
+from zoo.mcnam.results import bundle_key
 from zoo.model import Rows
 
 PADDING, START, CAPITAL_START, END, UNKNOWN, FIRST_LETTER = range(6)
@@ -27,20 +28,21 @@ def build_vocabulary(rows: Rows, old: Mapping[str, Any] | None = None) -> dict[s
     lemmas = _extended(old["lemmas"], (normalize("NFC", lemma) for lemma in set(rows["lemma"])))
 
     # A bundle is shown in the order in which the rows most often write it.
-    written = {frozenset(bundle): bundle for bundle in old["bundles"]}
+    written = {bundle_key(bundle): bundle for bundle in old["bundles"]}
+    spellings = {tag.upper(): tag for tag in old["tags"]}
     counts = Counter(map(tuple, rows["features"]))
     commonest = sorted(counts, key=lambda bundle: (-counts[bundle], bundle))
     for bundle in sorted(commonest, key=sorted):
-        written.setdefault(frozenset(bundle), list(bundle))
-    numbers = {bundle: number for number, bundle in enumerate(written)}
-    bundles = [numbers[frozenset(bundle)] for bundle in rows["features"]]
+        written.setdefault(bundle_key(bundle), [spellings.setdefault(t.upper(), t) for t in bundle])
+    numbers = {key: number for number, key in enumerate(written)}
+    bundles = [numbers[bundle_key(bundle)] for bundle in rows["features"]]
 
     forms = fold(rows["form"])
     vocabulary = {
         "orthography": settings,
         "letters": _extended(old["letters"], "".join(forms)),
         "lemmas": lemmas,
-        "tags": _extended(old["tags"], (tag for bundle in written for tag in bundle)),
+        "tags": _extended(old["tags"], spellings.values()),
         "bundles": list(written.values()),
     }
     for name, limit in LIMITS.items():
@@ -64,7 +66,7 @@ def build_vocabulary(rows: Rows, old: Mapping[str, Any] | None = None) -> dict[s
     scripts = {Script(*ends): count for *ends, count in old["scripts"]}
     scripts |= {s: max(count, scripts.get(s, 0)) for s, count in support.items()}
     return vocabulary | {
-        "dimensions": infer_dimensions(written),
+        "dimensions": infer_dimensions(written.values()),
         "capitalised": sorted(capitalised),
         "scripts": [[*script, count] for script, count in scripts.items()],
     }
@@ -95,7 +97,7 @@ class Vocabulary:
         self.tags = {tag: number for number, tag in enumerate(entries["tags"])}
         self.dimensions: list[list[str]] = entries["dimensions"]
         self.bundles: list[list[str]] = entries["bundles"]
-        self.bundle_numbers = {frozenset(tags): n for n, tags in enumerate(self.bundles)}
+        self.bundle_numbers = {bundle_key(tags): n for n, tags in enumerate(self.bundles)}
         self.capitalised = set(entries["capitalised"])
 
         self.scripts = [Script("", "", "", ""), *(Script(*s[:4]) for s in entries["scripts"])]

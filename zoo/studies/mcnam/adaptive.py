@@ -7,10 +7,12 @@ from pandas import DataFrame, concat
 from scipy.stats import chisquare, fisher_exact
 
 from datamodules.artificial.datamodule import ArtificialDataModule
+from zoo.errors import ZooError
 from zoo.mcnam import AdaptiveMCNAM
 from zoo.plots.accuracy import counts
 from zoo.studies.mcnam.sharing import AFFIXES, RULES, WITH_1, WITH_2
 from zoo.studies.mcnam.training import ACCURACIES, KEYS, ROOT_ALONE, count_assignments, train
+from zoo.studies.statistics import no_difference
 from zoo.studies.study import Claim, Findings, Study
 
 TWO, THREE, DELAYED = "two tasks", "three tasks", "three tasks with delay"
@@ -27,6 +29,10 @@ PAPER_COUNTS = [
 
 
 def run(settings: Any) -> Findings:
+    if settings.delay >= settings.epochs:
+        raise ZooError(f"--delay {settings.delay} leaves none of the {settings.epochs} --epochs.")
+    if any(len(rule.shape) != 3 for rule in ArtificialDataModule(**settings.data.as_dict()).rules):
+        raise ZooError("This study needs rules with two inflections.")
     one_affix = settings.clone()
     one_affix.data.rules = ["suffix", "prefix"]
     models = {THREE: {"delay": 0}, DELAYED: {"delay": settings.delay}}
@@ -55,7 +61,7 @@ def _claims(table: DataFrame, networks: int) -> Iterator[Claim]:
     yield Claim(
         "With three tasks and no delay, the three assignments are about equally frequent.",
         f"{', '.join(f'{name}: {count}' for name, count in ways.items())} (p = {p:.2f}).",
-        [p > 0.05],
+        no_difference(p <= 0.05, networks),
     )
     for rule, assignment, reading, theirs in PAPER_COUNTS:
         if (DELAYED, rule) in table.index:
@@ -64,7 +70,7 @@ def _claims(table: DataFrame, networks: int) -> Iterator[Claim]:
             yield Claim(
                 f"With the delay, {rule}: {reading} in {theirs} of {PAPER_NETWORKS}.",
                 f"{ours} of {networks} (p = {p:.2f}).",
-                [p > 0.05],
+                no_difference(p <= 0.05, networks),
             )
 
 

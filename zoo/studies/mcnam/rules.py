@@ -9,9 +9,10 @@ from datamodules.artificial.datamodule import ArtificialDataModule
 from zoo.mcnam import Learner
 from zoo.plots.accuracy import bars, curves
 from zoo.studies.mcnam.training import ACCURACIES, KEYS, chance_levels, final, train
-from zoo.studies.statistics import Estimate, estimates
+from zoo.studies.statistics import Estimate, estimates, no_difference
 from zoo.studies.study import Claim, Findings, Study
 
+WELL_ABOVE = 0.1
 RULES = ["suffix", "prefix", "infix", "circumfix", "mutation", "deletion", "template"]
 
 
@@ -55,18 +56,20 @@ def _claims(results: DataFrame, table: DataFrame) -> Iterator[Claim]:
     cases = [
         (rule, task) for rule in rules for task in tasks if (rule, task) != ("circumfix", "root")
     ]
-    above = {case: lead_over_chance(*case).is_above(0) for case in cases}
+    above = {case: lead_over_chance(*case).is_above(WELL_ABOVE) for case in cases}
     others = ", ".join(" ".join(case) for case, holds in above.items() if not holds)
     yield Claim(
         "V1 is well above chance, apart from the roots of the circumfix rule.",
-        f"Not above chance: {others}." if others else "Above chance in every case.",
+        f"Not clearly {WELL_ABOVE} above chance: {others or 'none'}.",
         list(above.values()),
     )
     if "circumfix" in rules:
         yield Claim(
             "V1 is near chance on the roots of the circumfix rule.",
             f"{table.root_accuracy['circumfix', 'v1']}.",
-            [not lead_over_chance("circumfix", "root").is_above(0)],
+            no_difference(
+                lead_over_chance("circumfix", "root").is_above(0), results.seed.nunique()
+            ),
         )
     if {"prefix", "suffix"} <= set(rules):
         for task, poor, good in ("root", "prefix", "suffix"), ("inflection", "suffix", "prefix"):
