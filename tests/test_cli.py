@@ -1,4 +1,5 @@
 import json
+import os
 import subprocess
 import sys
 
@@ -41,6 +42,7 @@ def test_run_answers_every_line_and_fails_only_at_the_end(zoo, tmp_path):
 
 def test_run_answers_a_pipe_line_by_line(command):
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "encoding": "utf-8"}
+    pipes["env"] = os.environ | {"PYTHONIOENCODING": "ascii"}
     with subprocess.Popen([*command, "run", "mcnam-fin", "-"], **pipes) as process:
         for form in ("linjassa", "kylässä"):
             print(form, file=process.stdin, flush=True)

@@ -104,6 +104,12 @@ def test_a_model_is_replaced_only_when_asked(zoo, refused, fit_toy, toy_model):
     assert load("model").card.items() >= {"license": "mit", "all_rows": True}.items()
 
 
+def test_a_checkpoint_trains_on_into_another_folder(zoo, fit_toy, toy_model):
+    start = ("--ckpt_path", toy_model / "training/all-rows.ckpt", "--finish", 0)
+    code, _, err = zoo(*fit_toy, *start, "--trainer.max_epochs", 26, "--output", "longer")
+    assert code == 0 and "epoch 25/26" in err and "epoch 0/26" not in err
+
+
 def test_mixed_precision_trains(zoo, fit_toy):
     assert zoo(*fit_toy, "--trainer.max_epochs=1", "--trainer.precision=bf16-mixed").code == 0
 

@@ -12,7 +12,7 @@ NAMES = {
     "gloss": "gloss",
     "class": "pos upos partofspeech wordclass",
     "remark": "gloss meaning translation english definition note notes comment comments source id "
-    "ipa phonetic speaker date example class",
+    "remark remarks ipa phonetic speaker date example class",
 }
 SAMPLE = 2000
 

@@ -30,10 +30,11 @@ def long_entries(layout: Long, separator: str, path: str) -> Iterator[Entry]:
     for line, cells in layout.body:
         where = f"{path}, line {line}"
         for name, column in columns.items():
-            if column >= len(cells) or not cells[column] or "\n" in cells[column]:
-                raise DataError(
-                    f"{where}: column {column + 1}, the {name}, needs one line of text."
-                )
+            if column >= len(cells) or not cells[column]:
+                hint = " Start a title or a comment with #." if len(cells) == 1 else ""
+                raise DataError(f"{where}: column {column + 1}, the {name}, is empty.{hint}")
+            if "\n" in cells[column]:
+                raise DataError(f"{where}: column {column + 1}, the {name}, has a line break.")
         # Cells past the last column could be tags that the separator has cut apart.
         if separator != "\t" and len(cells) > width:
             raise DataError(
@@ -65,7 +66,7 @@ def wide_entries(layout: Wide, path: str) -> Iterator[Entry]:
         cells = cells + [""] * (len(names) - len(cells))
         lemma = cells[layout.lemma]
         if not lemma or "\n" in lemma:
-            raise DataError(f"{where}: the lemma needs one line of text.")
+            raise DataError(f"{where}: the lemma is empty, or has a line break.")
         # R writes NA for a gap. Only a lemma in capitals has such a form.
         filled = {
             column: cells[column]

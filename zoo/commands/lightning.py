@@ -34,7 +34,6 @@ class ZooCLI(LightningCLI):
 
     def __init__(self, arguments: Sequence[str]) -> None:
         self.arguments = list(arguments)
-        self.results = sys.stdout
         super().__init__(
             Model,
             CorpusDataModule,

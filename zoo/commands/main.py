@@ -1,6 +1,7 @@
 """Parses the command line and runs a command. Heavy imports wait until one needs them."""
 
 import argparse
+import io
 import logging
 import os
 import sys
@@ -63,6 +64,8 @@ def _dispatch(arguments: list[str]) -> int:
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # results are UTF-8, whatever the locale
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     handler = logging.StreamHandler()
     for package in ("zoo", "datamodules"):
         logger = logging.getLogger(package)

@@ -2,11 +2,8 @@
 
 import logging
 import math
-import shutil
 from collections.abc import Callable
-from itertools import count
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 from pytorch_lightning import Callback, Trainer
@@ -15,17 +12,13 @@ from pytorch_lightning.loggers import CSVLogger
 
 from datamodules.base import CorpusDataModule
 from zoo.commands.callbacks import ResumePoint, StayStopped
+from zoo.commands.run_folder import ALL_ROWS, SPLIT, RunFolder
 from zoo.errors import ZooError
 from zoo.model import Model
-from zoo.pretrained import folder
 from zoo.pretrained.loading import build, read_checkpoint
 from zoo.progress import Progress
 
 log = logging.getLogger(__name__)
-
-RECORDS = "training"  # the folder, within the output, for logs and checkpoints
-SETTINGS, REPLACED = "config.yaml", "replaced"
-SPLIT, ALL_ROWS = "split", "all-rows"  # the phases
 
 
 class Training:
@@ -37,15 +30,9 @@ class Training:
         settings: Any,
         card: dict[str, Any],
     ) -> None:
-        self.model, self.data, self.make_trainer, self.settings = (
-            model,
-            data,
-            make_trainer,
-            settings,
-        )
-        self.output = Path(settings.output).expanduser() if settings.output else _unused_folder()
-        self.records = self.output / RECORDS
-        self._check_output()
+        self.model, self.data = model, data
+        self.make_trainer, self.settings = make_trainer, settings
+        self.folder = RunFolder(settings.output, settings.overwrite, settings.resume)
         self.card = {**card, "data": data.describe(), "split": data.fingerprint()}
         self.epochs = settings.trainer.max_epochs
         if self.epochs is None:
@@ -62,12 +49,12 @@ class Training:
             self.make_trainer(logger=False).fit(self.model, datamodule=self.data)
             return {}
         if self.settings.overwrite and start is None:
-            self._set_records_aside()
-        self.records.mkdir(parents=True, exist_ok=True)
-        (self.records / SETTINGS).write_text(config, encoding="utf-8")
+            self.folder.set_records_aside()
+        self.folder.records.mkdir(parents=True, exist_ok=True)
+        self.folder.config.write_text(config, encoding="utf-8")
 
         if phase == SPLIT:
-            (self.records / f"{ALL_ROWS}.ckpt").unlink(missing_ok=True)
+            self.folder.checkpoint(ALL_ROWS).unlink(missing_ok=True)
             trainer = self._fit(SPLIT, self.epochs, start)
             self._measure()
             start = None
@@ -78,21 +65,10 @@ class Training:
             trainer = self._fit(ALL_ROWS, math.ceil(self.settings.finish * self.epochs), start)
         if trainer.is_global_zero:
             self.model.card = self.card
-            self.model.save_pretrained(self.output)
-            shutil.rmtree(self.records / REPLACED, ignore_errors=True)
-            log.info("Saved the model in %s", self.output)
+            self.model.save_pretrained(self.folder.path)
+            self.folder.drop_replaced_records()
+            log.info("Saved the model in %s", self.folder.path)
         return self.card.get("metrics", {})
-
-    def _set_records_aside(self) -> None:
-        """The old model's records stay, as it does, until the new model is saved."""
-        aside = self.records / REPLACED
-        # If some are already aside, those in place are from a failed attempt to replace the model.
-        with TemporaryDirectory() as discarded:
-            target = Path(discarded) if aside.exists() else aside
-            for name in (SETTINGS, SPLIT, ALL_ROWS, f"{SPLIT}.ckpt", f"{ALL_ROWS}.ckpt"):
-                if (self.records / name).exists():
-                    target.mkdir(exist_ok=True)
-                    shutil.move(self.records / name, target)
 
     def _measure(self) -> None:
         if self.data.size("test"):
@@ -121,9 +97,9 @@ class Training:
             )
         if given.enable_checkpointing is not False:
             run = {"phase": phase, "epochs": self.epochs, "identity": self._identity()}
-            callbacks.append(ResumePoint(self.records / f"{phase}.ckpt", run, self.card))
+            callbacks.append(ResumePoint(self.folder.checkpoint(phase), run, self.card))
         if given.logger in (None, True):
-            changes["logger"] = CSVLogger(self.records, name=phase)
+            changes["logger"] = CSVLogger(self.folder.records, name=phase)
         if given.enable_model_summary is None:
             changes["enable_model_summary"] = False
         if given.num_sanity_val_steps is None:
@@ -138,32 +114,13 @@ class Training:
         data = {"data": self.data.fingerprint(), "data.batch_size": self.data.batch_size}
         return model | data
 
-    def _check_output(self) -> None:
-        settings = self.settings
-        if settings.overwrite and settings.resume:
-            raise ZooError("Give either --overwrite or --resume, not both.")
-        if settings.resume and not settings.output:
-            raise ZooError("--resume needs the --output folder of the run.")
-        folder.check_writable(self.output)
-        if not (settings.overwrite or settings.resume):
-            for is_there, what in (
-                (folder.holds_model(self.output), "a model"),
-                (any(self.records.glob("*.ckpt")), "an unfinished run"),
-            ):
-                if is_there:
-                    raise ZooError(
-                        f"{self.output} already holds {what}. Add --overwrite to replace it, or "
-                        "--resume to carry on."
-                    )
-
     def _starting_point(self) -> tuple[Path | None, str]:
         """The checkpoint to resume from, if any, and its phase."""
-        paths = [Path(self.settings.ckpt_path)] if self.settings.ckpt_path else []
-        if self.settings.resume and not paths:
-            paths = [self.records / f"{phase}.ckpt" for phase in (ALL_ROWS, SPLIT)]
-            paths = [path for path in paths if path.exists()]
-            if not paths and folder.holds_model(self.output):
-                raise ZooError(f"{self.output} has a model, but no checkpoint to resume from.")
+        paths = self.folder.checkpoints() if self.settings.resume else []
+        if self.settings.ckpt_path:
+            # A longer run starts again from the split phase, whose checkpoint lies beside.
+            given = Path(self.settings.ckpt_path)
+            paths = [given, *filter(Path.exists, [given.with_name(f"{SPLIT}.ckpt")])]
         for path in paths:
             checkpoint = read_checkpoint(path)
             run = checkpoint.get("run")
@@ -182,10 +139,5 @@ class Training:
                 self.card = self.model.card | self.card
                 return path, ALL_ROWS
         if paths:
-            raise ZooError(f"{paths[0]} has seen all rows. To train longer, resume {SPLIT}.ckpt.")
+            raise ZooError(f"{paths[0]} has seen all rows. Training longer needs {SPLIT}.ckpt.")
         return None, SPLIT
-
-
-def _unused_folder() -> Path:
-    folders = (Path("lightning_logs", f"version_{number}") for number in count())
-    return next(path for path in folders if not path.exists())
