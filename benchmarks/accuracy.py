@@ -2,7 +2,8 @@
 
 python benchmarks/accuracy.py UNIMORPH_FOLDER [LANGUAGE ...]
 
-A tenth of the lemmas and a tenth of the forms, picked by a hash, never reach either model.
+A tenth of the lemmas and a tenth of the forms, picked by a hash, never reach either model. Our
+figures are means over SEEDS.
 """
 
 import subprocess
@@ -10,6 +11,7 @@ import sys
 import tempfile
 import zlib
 from pathlib import Path
+from statistics import fmean
 from typing import Any
 
 import torch
@@ -18,6 +20,8 @@ from bigru import BiGRU, Rows
 from datamodules.unimorph.reader import read_unimorph
 from zoo import load
 from zoo.mcnam.metrics import AnalysisScores, Questions
+
+SEEDS = (0, 1, 2)
 
 
 def split(rows: Rows) -> tuple[Rows, Rows]:
@@ -37,12 +41,13 @@ def split(rows: Rows) -> tuple[Rows, Rows]:
     return select(False), select(True)
 
 
-def fit(rows: Rows, folder: Path) -> Any:
+def fit(rows: Rows, folder: Path, seed: int) -> Any:
     lines = map(
         "\t".join, zip(rows["lemma"], rows["form"], map(";".join, rows["features"]), strict=True)
     )
     (folder / "rows.tsv").write_text("\n".join(lines), encoding="utf-8")
     command = "-m zoo fit --config mcnam-unimorph --data.path rows.tsv --output model"
+    command += f" --seed_everything {seed}"
     subprocess.run([sys.executable, *command.split()], cwd=folder, check=True, capture_output=True)
     return load(folder / "model")
 
@@ -64,23 +69,27 @@ def forced_share(model: Any, test: Rows) -> float:
     return sum(first.known_lemma and first.probability >= 0.9 for first in firsts) / len(new)
 
 
+def measure(train: Rows, test: Rows, seed: int) -> dict[str, float]:
+    with tempfile.TemporaryDirectory() as scratch:
+        model = fit(train, Path(scratch), seed)
+    own = model.evaluate(train)["accuracy"]
+    return model.evaluate(test) | {"forced": forced_share(model, test), "own": own}
+
+
 def main(folder: Path, languages: list[str]) -> None:
-    print("| Language | Known lemmas | BiGRU | New lemmas | Forced | ECE | Own rows | Rows |")
-    print("| --- " * 8 + "|")
+    print("| Language | Known lemmas | BiGRU | New lemmas | Forced | ECE | Own rows |")
+    print("| --- " * 7 + "|")
     for language in languages or sorted(path.stem for path in folder.glob("*.tsv")):
         train, test = split(read_unimorph(str(folder / f"{language}.tsv")))
-        with tempfile.TemporaryDirectory() as scratch:
-            model = fit(train, Path(scratch))
-        scores = model.evaluate(test)
+        runs = [measure(train, test, seed) for seed in SEEDS]
+        scores = {name: fmean(run[name] for run in runs) for name in runs[0]}
         known, new = (
-            f"{scores[f'{kind}_lemma_accuracy']:.1%} of {scores[f'{kind}_lemma_forms']:,}"
+            f"{scores[f'{kind}_lemma_accuracy']:.1%} of {scores[f'{kind}_lemma_forms']:,.0f}"
             for kind in ("known", "new")
         )
         print(
             f"| {language} | {known} | {peer_accuracy(train, test):.1%} | {new} "
-            f"| {forced_share(model, test):.1%} "
-            f"| {scores['calibration_error']:.3f} | {model.evaluate(train)['accuracy']:.1%} "
-            f"| {len(train['form']):,} |",
+            f"| {scores['forced']:.1%} | {scores['calibration_error']:.3f} | {scores['own']:.1%} |",
             flush=True,
         )
 

@@ -73,6 +73,7 @@ class Learner(Stack):
         self.require(positive=["lr", "weight_range"], shares=["flat_spot"])
         self.automatic_optimization = False
         self._lessons: Lessons | None = None
+        self._gates: Tensor | None = None
         self._start()
         if any(m.cell != "elman" or m.backward for modules in self._specs for m in modules):
             raise ZooError("The paper's learner has forward Elman modules. Use the GatedLearner.")
@@ -94,8 +95,11 @@ class Learner(Stack):
     def configure_optimizers(self) -> None:
         return None
 
-    def on_train_end(self) -> None:
-        self._lessons = None
+    def teardown(self, stage: str) -> None:
+        self._lessons = self._gates = None
+
+    def on_train_start(self) -> None:
+        self.teardown("fit")  # an interrupted fit leaves them behind
 
     def lessons(self, words: Words) -> Lessons:
         inputs = self.inputs(words.phones.mT)  # [P, B, T, features]
@@ -116,7 +120,9 @@ class Learner(Stack):
         has_begun = torch.tensor(self.each("delay"), device=self.device) <= self.current_epoch
         taught = (self.output.task_of_unit <= 0) | has_begun[:, None]  # the phone and the root
         for part in [order] if wiring.bias is None else order.split(WORDS_PER_GATE_UPDATE, 1):
-            gates = self.output.gates(wiring).detach()
+            if self._gates is None or wiring.bias is not None:
+                self._gates = self.output.gates(wiring).detach()
+            gates = self._gates
             learn_online(cell, self.output, gates, taught.to(gates), self._lessons, part, pace)
             if wiring.bias is not None:
                 member = torch.arange(len(part), device=self.device)[:, None]

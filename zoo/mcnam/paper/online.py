@@ -46,41 +46,36 @@ def learn_online(
 
     `gates` is [P, outputs, units]. `taught` [P, outputs] is 0 where a target is withheld.
     """
-    population, units, features = cell.input.shape
+    _, units, features = cell.input.shape
     width = LANES * (units // LANES + 1)
-    # Of the spare units, the first is always on and carries the biases; the others are always off.
-    hidden = cell.input.new_zeros(population, width + features, width)  # [P, senders, receivers]
-    outer = cell.input.new_zeros(population, width, taught.shape[1])
-    hidden[:, units, units:] = -SATURATING
-    hidden[:, units, units] = SATURATING
-    # Each parameter, its place in those two matrices, and the gates that are folded into it.
-    places = [
-        (cell.recurrent, hidden[:, :units, :units].mT, cell.connected),
-        (cell.input, hidden[:, width:, :units].mT, None),
-        (cell.bias, hidden[:, units, :units], None),
-        (output.weight, outer[:, :units].mT, gates),
-        (output.bias, outer[:, units], None),
-    ]
-    for weight, place, gate in places:
-        place.copy_(weight if gate is None else weight * gate)
-    hidden_rates, outer_rates = torch.ones_like(hidden), torch.ones_like(outer)
-    hidden_rates[:, :units, :units] = cell.connected.mT
-    outer_rates[:, :units] = gates.square().mT
-
     for start in range(0, len(order), BLOCK):
         block = slice(start, start + BLOCK)
-        _learn_block(
-            _Layer(hidden[block], hidden_rates[block], pace.lr),
-            _Layer(outer[block], outer_rates[block], pace.lr),
-            taught[block],
-            Lessons(*(part[block] for part in lessons)),
-            order[block],
-            pace,
-            bias_unit=units,
-        )
+        size, connected, own_gates = len(order[block]), cell.connected[block], gates[block]
 
-    for weight, place, gate in places:
-        weight.copy_(place if gate is None else torch.where(gate > 1e-6, place / gate, weight))
+        # Of the spare units, the first is always on and carries the biases. The rest are off.
+        hidden = gates.new_zeros(size, width + features, width)  # [P, senders, receivers]
+        outer = gates.new_zeros(size, width, taught.shape[1])
+        hidden[:, units, units:] = -SATURATING
+        hidden[:, units, units] = SATURATING
+        # Each parameter, its place in those two matrices, and the gates that are folded into it.
+        places = [
+            (cell.recurrent[block], hidden[:, :units, :units].mT, connected),
+            (cell.input[block], hidden[:, width:, :units].mT, None),
+            (cell.bias[block], hidden[:, units, :units], None),
+            (output.weight[block], outer[:, :units].mT, own_gates),
+            (output.bias[block], outer[:, units], None),
+        ]
+        for weight, place, gate in places:
+            place.copy_(weight if gate is None else weight * gate)
+        hidden_rates, outer_rates = torch.ones_like(hidden), torch.ones_like(outer)
+        hidden_rates[:, :units, :units] = connected.mT
+        outer_rates[:, :units] = own_gates.square().mT
+
+        layers = _Layer(hidden, hidden_rates, pace.lr), _Layer(outer, outer_rates, pace.lr)
+        own_lessons = Lessons(*(part[block] for part in lessons))
+        _learn_block(*layers, taught[block], own_lessons, order[block], pace, bias_unit=units)
+        for weight, place, gate in places:
+            weight.copy_(place if gate is None else torch.where(gate > 1e-6, place / gate, weight))
 
 
 class _Layer:
