@@ -68,7 +68,7 @@ def test_a_run_killed_again_and_again_ends_like_an_unbroken_one(command, fit_toy
     rng, checkpoint = random.Random(0), tmp_path / "killed/training/split.ckpt"
     for _ in range(3):
         with subprocess.Popen(fit("killed"), stderr=subprocess.PIPE) as process:
-            process.stderr.read(1)  # the progress bar has appeared
+            process.stderr.read(1)  # the data has been read, so training is about to start
             time.sleep(rng.uniform(1, 3))
             process.kill()
     assert checkpoint.exists()
