@@ -54,16 +54,14 @@ def fit(rows: Rows, folder: Path, seed: int) -> Any:
 
 def peer_accuracy(train: Rows, test: Rows) -> float:
     torch.manual_seed(0)
-    peer, questions, scores = BiGRU(train).fit(train), Questions(test), AnalysisScores()
-    asked = questions[range(len(questions))]
+    peer, asked, scores = BiGRU(train).fit(train), list(Questions(test)), AnalysisScores()
     scores.update(peer.predict([form for form, _ in asked]), asked, set(peer.lemmas).__contains__)
     return float(scores.compute()["known_lemma_accuracy"])
 
 
 def forced_share(model: Any, test: Rows) -> float:
     """The forms of new lemmas that are given a known lemma with probability 0.9 or more."""
-    questions = Questions(test)
-    asked = questions[range(len(questions))]
+    asked = Questions(test)
     new = [form for form, gold in asked if not any(model.knows(lemma) for lemma, _ in gold)]
     firsts = [word.analyses[0] for word in model.predict(new) if word.analyses]
     return sum(first.known_lemma and first.probability >= 0.9 for first in firsts) / len(new)

@@ -52,23 +52,24 @@ class CorpusDataModule(LightningDataModule):
     def _columns(self) -> dict[str, dict[str, list[Any]]]:
         return {str(name): split.to_dict() for name, split in self.dataset.items()}
 
-    def rows(self, *splits: str) -> dict[str, list[Any]]:
-        """The rows of these splits, column by column."""
+    def _held(self, splits: tuple[str, ...]) -> list[str]:
+        """The stored splits that make up these."""
         if self.all_rows:
             splits = SPLITS if "train" in splits else ()
-        parts = [self._columns[split] for split in splits if split in self._columns]
+        return [split for split in splits if split in self.dataset]
+
+    def rows(self, *splits: str) -> dict[str, list[Any]]:
+        """The rows of these splits, column by column."""
+        parts = [self._columns[split] for split in self._held(splits)]
         return {name: [v for part in parts for v in part[name]] for name in self._columns["train"]}
 
-    def size(self, split: str) -> int:
-        return len(next(iter(self.rows(split).values())))
+    def size(self, *splits: str) -> int:
+        return sum(len(self.dataset[split]) for split in self._held(splits))
 
     @cached_property
-    def _digest(self) -> str:
-        return hashlib.sha256(json.dumps([self._columns, self.facts()]).encode()).hexdigest()
-
     def fingerprint(self) -> str:
         """Changes with the rows and with their split."""
-        return self._digest[:16]
+        return hashlib.sha256(json.dumps([self._columns, self.facts()]).encode()).hexdigest()[:16]
 
     def use_encoder(self, encode: Callable[[dict[str, list[Any]], str], Any]) -> None:
         self._encode, self._encoded = encode, {}

@@ -30,10 +30,14 @@ def _key(heading: str) -> str:
     return re.sub(r"[\W_]", "", heading.lower())
 
 
+def spread(rows: Sequence[Row]) -> Sequence[Row]:
+    """At most SAMPLE rows, from all over the table."""
+    return rows[:: len(rows) // SAMPLE + 1]
+
+
 def sample(rows: Sequence[Row], column: int) -> list[str]:
     """Filled cells from all over the column."""
-    spread = rows[:: len(rows) // SAMPLE + 1]
-    return [row.cells[column] for row in spread if column < len(row.cells) and row.cells[column]]
+    return [r.cells[column] for r in spread(rows) if column < len(r.cells) and r.cells[column]]
 
 
 def looks_like_tags(cell: str) -> bool:

@@ -48,4 +48,4 @@ class UniMorphDataModule(CorpusDataModule):
         return corpus
 
     def describe(self) -> str:
-        return f"{Path(self.path).name}, {sum(map(len, self.dataset.values())):,} rows"
+        return f"{Path(self.path).name}, {self.size(*SPLITS):,} rows"

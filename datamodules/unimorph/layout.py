@@ -13,6 +13,7 @@ from datamodules.unimorph.columns import (
     is_repetitive,
     looks_like_tags,
     sample,
+    spread,
     tags_in,
 )
 
@@ -75,9 +76,7 @@ def _without_comments(rows: Sequence[Row]) -> list[Row]:
 def _is_data(rows: Sequence[Row], place: int, lemma: int) -> bool:
     """Whether the row has tags that other lemmas have in the same column."""
     own = rows[place].cells
-    others = [
-        row for row in rows[:: len(rows) // 2000 + 1] if row.cells[lemma:][:1] != [own[lemma]]
-    ]
+    others = [row for row in spread(rows) if row.cells[lemma:][:1] != [own[lemma]]]
     return any(
         not tags_in([cell]).isdisjoint(tags_in(sample(others, column)))
         and (holds_tags(others, column) or is_repetitive(others, column))

@@ -135,7 +135,7 @@ class ZooCLI(LightningCLI):
             return [json.dumps(result.to_dict(), ensure_ascii=False) for result in results]
         if not self.datamodule.size("test" if subcommand == "test" else "validation"):
             raise ZooError(f"The data has no rows to {subcommand} on.")
-        if model.card.get("all_rows") or model.card.get("split") != self.datamodule.fingerprint():
+        if model.card.get("all_rows") or model.card.get("split") != self.datamodule.fingerprint:
             log.warning(
                 "This model may have been trained on these rows. Its card has held-out figures."
             )

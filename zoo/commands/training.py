@@ -33,7 +33,7 @@ class Training:
         self.model, self.data = model, data
         self.make_trainer, self.settings = make_trainer, settings
         self.folder = RunFolder(settings.output, settings.overwrite, settings.resume)
-        self.card = {**card, "data": data.describe(), "split": data.fingerprint()}
+        self.card = {**card, "data": data.describe(), "split": data.fingerprint}
         self.epochs = settings.trainer.max_epochs
         if self.epochs is None:
             self.epochs = model.suggested_epochs(data)
@@ -58,7 +58,7 @@ class Training:
             trainer = self._fit(SPLIT, self.epochs, start)
             self._measure()
             start = None
-        has_held_out = self.data.size("validation") or self.data.size("test")
+        has_held_out = self.data.size("validation", "test")
         if self.settings.finish > 0 and has_held_out:
             self.data.all_rows = True
             self.card["all_rows"] = True
@@ -111,7 +111,7 @@ class Training:
     def _identity(self) -> dict[str, Any]:
         """What must stay the same for a run to be resumed."""
         model = {f"model.{k}": v for k, v in self.model.hparams.items() if k != "vocabulary"}
-        data = {"data": self.data.fingerprint(), "data.batch_size": self.data.batch_size}
+        data = {"data": self.data.fingerprint, "data.batch_size": self.data.batch_size}
         return model | data
 
     def _starting_point(self) -> tuple[Path | None, str]:

@@ -42,8 +42,8 @@ class MCNAM(Model):
         return words
 
     def evaluate(self, rows: Rows) -> dict[str, float]:
-        questions, scores = Questions(rows), AnalysisScores()
-        self._score(questions[range(len(questions))], scores)
+        scores = AnalysisScores()
+        self._score(list(Questions(rows)), scores)
         return {
             name: int(value) if name.endswith("forms") else float(value)
             for name, value in scores.compute().items()

@@ -1,7 +1,7 @@
 """Scores analyses against gold rows."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import torch
@@ -30,6 +30,9 @@ class Questions:
 
     def __len__(self) -> int:
         return len(self._questions)
+
+    def __iter__(self) -> Iterator[Question]:
+        return iter(self._questions)
 
     def __getitem__(self, indices: Iterable[int]) -> list[Question]:
         return [self._questions[index] for index in indices]

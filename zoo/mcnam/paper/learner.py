@@ -73,7 +73,6 @@ class Learner(Stack):
         self.require(positive=["lr", "weight_range"], shares=["flat_spot"])
         self.automatic_optimization = False
         self._lessons: Lessons | None = None
-        self._gates: Tensor | None = None
         self._start()
         if any(m.cell != "elman" or m.backward for modules in self._specs for m in modules):
             raise ZooError("The paper's learner has forward Elman modules. Use the GatedLearner.")
@@ -95,11 +94,16 @@ class Learner(Stack):
     def configure_optimizers(self) -> None:
         return None
 
-    def teardown(self, stage: str) -> None:
-        self._lessons = self._gates = None
-
     def on_train_start(self) -> None:
-        self.teardown("fit")  # an interrupted fit leaves them behind
+        self._lessons = None  # an interrupted fit leaves its own behind
+        self._read_gates()
+
+    def on_train_end(self) -> None:
+        self._lessons = None
+
+    def _read_gates(self) -> None:
+        """Kept between steps: for a large stack, spreading gates over the weights is slow."""
+        self._gates = self.output.gates(self.core.wiring).detach()
 
     def lessons(self, words: Words) -> Lessons:
         inputs = self.inputs(words.phones.mT)  # [P, B, T, features]
@@ -120,8 +124,6 @@ class Learner(Stack):
         has_begun = torch.tensor(self.each("delay"), device=self.device) <= self.current_epoch
         taught = (self.output.task_of_unit <= 0) | has_begun[:, None]  # the phone and the root
         for part in [order] if wiring.bias is None else order.split(WORDS_PER_GATE_UPDATE, 1):
-            if self._gates is None or wiring.bias is not None:
-                self._gates = self.output.gates(wiring).detach()
             gates = self._gates
             learn_online(cell, self.output, gates, taught.to(gates), self._lessons, part, pace)
             if wiring.bias is not None:
@@ -155,6 +157,7 @@ class Learner(Stack):
         (slope,) = torch.autograd.grad(errors.sum() + errors.shape[1] * pressure.sum(), wiring.bias)
         slope[:, :, 1:] *= has_begun[:, None, None]
         wiring.bias.data.sub_(slope, alpha=settings["gate_lr"])
+        self._read_gates()
 
 
 class MCNAMV1(Learner):

@@ -140,10 +140,8 @@ class Analyser(MCNAM):
 
     def calibrate(self, rows: Rows) -> None:
         """Fits the arbiter to rows that the modules were not trained on."""
-        questions = Questions(rows)
-        forms, golds = (
-            zip(*questions[range(len(questions))], strict=True) if questions else ((), ())
-        )
+        questions = list(Questions(rows))
+        forms, golds = [each.form for each in questions], [each.gold for each in questions]
         fold, roots = self.vocabulary.orthography.fold, list(self.vocabulary.roots)
         numbers = self.vocabulary.bundle_numbers
         batches = []
