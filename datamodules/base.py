@@ -74,19 +74,28 @@ class CorpusDataModule(LightningDataModule):
     def use_encoder(self, encode: Callable[[dict[str, list[Any]], str], Any]) -> None:
         self._encode, self._encoded = encode, {}
 
-    def _batches(self, split: str) -> Any:
+    def _encoder(self) -> Callable[[dict[str, list[Any]], str], Any]:
         if self._encode is None:
             raise DataError("The DataModule has no encoder: pass it to a Trainer with a zoo model.")
-        if split != "predict" and not self.size(split):
-            return []
+        return self._encode
+
+    def _examples(self, split: str) -> Any:
         if split not in self._encoded:
             rows = self.rows(*SPLITS) if split == "predict" else self.rows(split)
-            self._encoded[split] = self._encode(rows, split)
-        examples = self._encoded[split]
-        if split != "train":
-            return Batches(examples, EVALUATION_BATCH)
+            self._encoded[split] = self._encoder()(rows, split)
+        return self._encoded[split]
+
+    def _training_batches(self) -> Any:
+        examples = self._examples("train")
         size = self.batch_size or int(np.clip(2 ** round(math.log2(len(examples)) / 2), 16, 256))
         return Batches(examples, size, lambda: [self.seed, self._epoch()])
+
+    def _batches(self, split: str) -> Any:
+        if split != "predict" and not self.size(split):
+            return []
+        if split == "train":
+            return self._training_batches()
+        return Batches(self._examples(split), EVALUATION_BATCH)
 
     def _epoch(self) -> int:
         return self.trainer.current_epoch if self.trainer else 0

@@ -1,6 +1,7 @@
 import sys
 from typing import NamedTuple
 
+import parses
 import pytest
 import torch
 import toy
@@ -55,6 +56,11 @@ def command():
 @pytest.fixture(scope="session")
 def toy_file(tmp_path_factory):
     return toy.write(tmp_path_factory.mktemp("data") / "toy.tsv", toy.rows(toy.lemmas(60)))
+
+
+@pytest.fixture(scope="session")
+def treebank_file(tmp_path_factory):
+    return parses.toy_treebank(tmp_path_factory.mktemp("data") / "toy.conllu")
 
 
 @pytest.fixture(scope="session")

@@ -95,8 +95,10 @@ class Model(LightningModule):
     def schedule_lr(self) -> None:
         """Warms `lr` up, holds it, and lowers it to 0. Resuming needs no state but the step."""
         progress = (self.global_step + 0.5) / self.trainer.estimated_stepping_batches
-        for group in self.trainer.optimizers[0].param_groups:
-            group["lr"] = self.hparams["lr"] * max(0, min(progress / 0.05, 1, (1 - progress) / 0.7))
+        share = max(0, min(progress / 0.05, 1, (1 - progress) / 0.7))
+        for optimiser in self.trainer.optimizers:
+            for group in optimiser.param_groups:
+                group["lr"] = share * (group.get("peak_lr") or self.hparams["lr"])
 
     def require(self, positive: Sequence[str] = (), shares: Sequence[str] = ()) -> None:
         """Refuses hyperparameters that are out of range."""
@@ -146,4 +148,7 @@ class Model(LightningModule):
         path, description = Path(directory).expanduser(), self.description()
         outputs = list(map(str, self.predict(self.card.get("examples", []))))
         card = render_card(self.card.get("name") or path.resolve().name, description, outputs)
-        folder.write(path, description, self.state_dict(), card)
+        folder.write(path, description, self.stored_weights(), card)
+
+    def stored_weights(self) -> dict[str, torch.Tensor]:
+        return self.state_dict()

@@ -72,7 +72,7 @@ def command_line(command: Sequence[str], arguments: Sequence[str]) -> str:
     """A command as cards and reports show it: on one line, and without this machine's folders."""
     words = ["zoo", *command]
     for name, value in options(arguments):
-        is_path = name.endswith(("path", "dir", "config", "output", "-c"))
+        is_path = name.endswith(("path", "dir", "config", "output", "like", "parser", "-c"))
         if name not in ("--overwrite", "--resume"):
             words += [name] if value is None else [name, Path(value).name if is_path else value]
     return " ".join(shlex.join(words).splitlines())

@@ -3,11 +3,22 @@
 import json
 from argparse import Namespace
 from collections.abc import Mapping
+from typing import Any
 
+from datamodules.parses.reader import read_json_parses
+from datamodules.parses.rows import as_columns
+from datamodules.treebank.conversion import read_treebank
 from datamodules.unimorph.reader import read_unimorph
 from zoo import load
+from zoo.pretrained.card import is_count
 
-READERS = {"morphology": read_unimorph}
+
+def _read_parses(path: str) -> dict[str, list[Any]]:
+    is_json = path.lower().removesuffix(".gz").endswith((".jsonl", ".json"))
+    return as_columns(read_json_parses(path) if is_json else read_treebank(path).rows)
+
+
+READERS = {"morphology": read_unimorph, "parsing": _read_parses}
 
 
 def main(options: Namespace) -> int:
@@ -19,6 +30,6 @@ def main(options: Namespace) -> int:
 
 def format_scores(scores: Mapping[str, float]) -> str:
     return "\n".join(
-        f"{name:<28}{int(value) if name.endswith('forms') else format(value, '.4f')}"
+        f"{name:<27} {int(value) if is_count(name) else format(value, '.4f')}"
         for name, value in scores.items()
     )

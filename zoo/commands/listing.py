@@ -9,6 +9,7 @@ from zoo.pretrained.catalogue import list_models, summarise
 HEADLINES = [
     ("known_lemma_accuracy", "new_lemma_accuracy"),
     ("root_accuracy", "inflection_accuracy"),
+    ("accuracy", "role_f1"),
 ]
 
 

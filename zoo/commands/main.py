@@ -33,12 +33,28 @@ def build_parser() -> tuple[argparse.ArgumentParser, list[str]]:
     run.add_argument("model", metavar="MODEL", help=MODEL_HELP)
     run.add_argument("text", metavar="TEXT", nargs="*", help="inputs")
     run.add_argument("--input", metavar="FILE", help="one input a line; - is standard input")
+    run.add_argument("--incremental", action="store_true", help="show a parse after each word")
     run.set_defaults(module="run")
 
     evaluate = commands.add_parser("evaluate", help="score a model on a labelled file")
     evaluate.add_argument("model", metavar="MODEL", help=MODEL_HELP)
     evaluate.add_argument("file", metavar="FILE")
     evaluate.set_defaults(module="evaluate")
+
+    assemble = commands.add_parser("assemble", help="join a parser's subnets, or swap one")
+    assemble.add_argument(
+        "parts", metavar="MODEL", nargs="+", help="subnets or parsers; the last of each level wins"
+    )
+    assemble.add_argument("--output", metavar="DIR", required=True, help="the model folder")
+    assemble.add_argument("--overwrite", action="store_true", help="replace the model in DIR")
+    assemble.add_argument(
+        "--word",
+        metavar="NEW=KNOWN",
+        action="append",
+        default=[],
+        help="add a word with a known word's features to the paper's parser",
+    )
+    assemble.set_defaults(module="assemble")
 
     for command in (listing, run, evaluate):
         command.add_argument("--json", action="store_true", help="print one JSON object a line")

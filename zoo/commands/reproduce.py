@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Sequence
 from importlib import import_module
+from inspect import signature
 from pathlib import Path
 
 from zoo.commands import configs
@@ -41,19 +42,19 @@ def _run(name: str, arguments: Sequence[str]) -> None:
     add("--config", action="config", help="A YAML file with any of these settings.")
     add("--output", type=str, required=True, help="The folder for the results, figures and report.")
     add("--overwrite", action="store_true", help="Replace the results in --output.")
-    add("--seed", type=int, default=0, help="Each value gives other languages and networks.")
-    add("--networks", type=int, help="Networks for each rule and model.")
-    add("--epochs", type=int, help="Epochs of training.")
+    add("--seed", type=int, default=0, help="Each value gives other data and networks.")
     for option, (default, purpose) in study.options.items():
-        add(f"--{option}", type=int, default=default, help=purpose)
-    parser.add_class_arguments(
-        study.model, "model", skip={"networks", "seed", "vocabulary", *study.fixed}
-    )
-    parser.add_class_arguments(study.data, "data", skip={"languages", "seed"})
+        add(f"--{option}", type=type(default), default=default, help=purpose)
+    if study.model:
+        add("--networks", type=int, help="Networks for each condition.")
+        add("--epochs", type=int, help="Epochs of training.")
+        set_by_study = {"networks", "languages", "seed", "vocabulary", *study.fixed}
+        for key, kind in ("model", study.model), ("data", study.data):
+            parser.add_class_arguments(kind, key, skip=set_by_study & {*signature(kind).parameters})
     parser.set_defaults(study.defaults)
     settings = parser.parse_args(configs.expand(arguments))
 
-    if not 1 <= settings.networks <= MAX_NETWORKS or settings.epochs < 1:
+    if study.model and (not 1 <= settings.networks <= MAX_NETWORKS or settings.epochs < 1):
         raise ZooError(f"Give from 1 to {MAX_NETWORKS} --networks, and 1 or more --epochs.")
     output = Path(settings.output).expanduser()
     output.mkdir(parents=True, exist_ok=True)

@@ -34,6 +34,9 @@ class Training:
         self.make_trainer, self.settings = make_trainer, settings
         self.folder = RunFolder(settings.output, settings.overwrite, settings.resume)
         self.card = {**card, "data": data.describe(), "split": data.fingerprint}
+        # What must stay the same for a run to be resumed.
+        self.identity = {f"model.{k}": v for k, v in model.hparams.items() if k != "vocabulary"}
+        self.identity |= {"data": data.fingerprint, "data.batch_size": data.batch_size}
         self.epochs = settings.trainer.max_epochs
         if self.epochs is None:
             self.epochs = model.suggested_epochs(data)
@@ -96,7 +99,7 @@ class Training:
                 Progress(f"{'All ' * (phase == ALL_ROWS)}{self.data.size('train'):,} rows")
             )
         if given.enable_checkpointing is not False:
-            run = {"phase": phase, "epochs": self.epochs, "identity": self._identity()}
+            run = {"phase": phase, "epochs": self.epochs, "identity": self.identity}
             callbacks.append(ResumePoint(self.folder.checkpoint(phase), run, self.card))
         if given.logger in (None, True):
             changes["logger"] = CSVLogger(self.folder.records, name=phase)
@@ -107,12 +110,6 @@ class Training:
         trainer = self.make_trainer(max_epochs=epochs, callbacks=callbacks, **changes)
         trainer.fit(self.model, datamodule=self.data, ckpt_path=start, weights_only=True)
         return trainer
-
-    def _identity(self) -> dict[str, Any]:
-        """What must stay the same for a run to be resumed."""
-        model = {f"model.{k}": v for k, v in self.model.hparams.items() if k != "vocabulary"}
-        data = {"data": self.data.fingerprint, "data.batch_size": self.data.batch_size}
-        return model | data
 
     def _starting_point(self) -> tuple[Path | None, str]:
         """The checkpoint to resume from, if any, and its phase."""
@@ -126,7 +123,7 @@ class Training:
             run = checkpoint.get("run")
             if run is None:
                 raise ZooError(f"{path} was not written by zoo fit, which cannot resume from it.")
-            for key, value in self._identity().items():
+            for key, value in self.identity.items():
                 if (old := run["identity"].get(key)) != value:
                     change = "other rows or another split" if key == "data" else f"{key} {old}"
                     raise ZooError(f"{path} was trained with {change}. Resume it as it began.")

@@ -48,7 +48,8 @@ def bars(title: str, table: DataFrame, chance: Mapping[str, float]) -> Figure:
             axis.bar(places + offset, mean, width, yerr=margin, color=COLOURS[number], label=name)
         if measure in chance:
             axis.axhline(chance[measure], color="black", ls=":", lw=1, label="chance")
-        axis.set(ylabel=_label(measure), ylim=(0, 1.02), xticks=places, xticklabels=groups)
+        axis.set(ylabel=_label(measure), ylim=(0, 1.02), xticks=places)
+        axis.set_xticklabels([str(group).replace(" ", "\n", 1) for group in groups])
     return _legend(figure)
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import yaml
 
-MEANINGS = {
+_MORPHOLOGY = {
     "accuracy": "The first analysis has the lemma and the features of a gold analysis",
     "known_lemma_accuracy": "The same, for new forms of lemmas seen in training",
     "new_lemma_accuracy": "The same, for forms of lemmas never seen",
@@ -15,12 +15,29 @@ MEANINGS = {
     "gold_probability": "The mean probability of the likeliest right analysis",
     "calibration_error": "Expected calibration error of the first analysis, over 10 bins",
 }
+_PARSING = {
+    "accuracy": "The whole parse is right (of a single subnet: its own level, on gold input)",
+    "role_f1": "Links from a verb to its agent or patient, right if the head is in the gold span",
+    "phrase_f1": "Phrase spans",
+    "clause_f1": "Each phrase's clause",
+    "all_roles_f1": "All roles, with exactly the gold head",
+    "attachment_f1": "What each phrase modifies",
+    "interclause_f1": "Each dependent clause's relation, parent and antecedent",
+    "*": "The whole parse is right, among sentences with this construction",
+}
+MEANINGS = {"morphology": _MORPHOLOGY, "parsing": _PARSING}
+UNITS = {"morphology": "forms", "parsing": "sentences"}
+
+
+def is_count(metric: str) -> bool:
+    """Whether it tells how many items were scored."""
+    return metric.endswith(tuple(UNITS.values()))
 
 
 def render_card(name: str, description: dict[str, Any], outputs: Sequence[str]) -> str:
     """`outputs` holds the model's answers to the card's examples."""
     card = description["card"]
-    scores = {k: v for k, v in card.get("metrics", {}).items() if not k.endswith("forms")}
+    scores = {k: v for k, v in card.get("metrics", {}).items() if not is_count(k)}
     header = {
         "library_name": "connectionist-zoo",
         "tags": ["pytorch-lightning", description["task"]],
@@ -50,7 +67,8 @@ def _blocks(
     yield f"# {_text(name)}"
     yield f"{_text(card.get('summary', ''))} It has {description['parameters']:,} weights.".strip()
     examples = card.get("examples", ["..."])
-    yield _code(f"from zoo import load\n\nload({name!r}).predict({examples!r})")
+    call = f".predict({examples!r})" if examples else ""
+    yield _code(f"from zoo import load\n\nload({name!r}){call}")
     if outputs:
         yield "gives:"
         yield _code("\n".join(outputs))
@@ -67,13 +85,16 @@ def _blocks(
         yield f"Model: {_text(card['citation'])}"
     yield "## Metrics"
     if scores:
-        table = ["| Metric | Value | Forms | Meaning |", "| --- | --- | --- | --- |"]
-        counts = card["metrics"]
+        counts, unit, meanings = (
+            card["metrics"],
+            UNITS[description["task"]],
+            MEANINGS[description["task"]],
+        )
+        table = [f"| Metric | Value | {unit.capitalize()} | Meaning |", "| --- | --- | --- | --- |"]
         for metric, value in scores.items():
-            forms = counts.get(metric.replace("accuracy", "") + "forms", counts.get("forms", ""))
-            table.append(
-                f"| {_text(metric)} | {value:.3f} | {forms} | {MEANINGS.get(metric, '')} |"
-            )
+            count = counts.get(metric.replace("accuracy", "") + unit, counts.get(unit, ""))
+            meaning = meanings.get(metric, meanings.get("*", ""))
+            table.append(f"| {_text(metric)} | {value:.3f} | {count} | {meaning} |")
         yield "\n".join(table)
         yield "These come from test rows that the measured weights never saw."
         if card.get("all_rows"):

@@ -21,6 +21,11 @@ KINDS = {
     "mcnam-v2": ("zoo.mcnam", "MCNAMV2"),
     "mcnam-adaptive": ("zoo.mcnam", "AdaptiveMCNAM"),
     "mcnam-gated": ("zoo.mcnam", "GatedLearner"),
+    **{
+        f"parser-{body}-{part}".lower().removesuffix("-parser"): ("zoo.parser", body + part)
+        for body in ("Paper", "Treebank")
+        for part in ("Parser", "Phrase", "Structure", "Roles", "Interclause", "Clauses")
+    },
 }
 
 

@@ -16,7 +16,7 @@ class Estimate(NamedTuple):
     def of(cls, values: Any) -> "Estimate":
         values = np.asarray(values, float)
         if len(values) < 2:
-            return cls(float(values.mean()), np.inf)
+            return cls(float(values[0]) if len(values) else np.nan, np.inf)
         error = values.std(ddof=1) / np.sqrt(len(values))
         return cls(float(values.mean()), float(stdtrit(len(values) - 1, 0.975) * error))
 

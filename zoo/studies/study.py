@@ -39,15 +39,16 @@ class Findings:
 
 @dataclass
 class Study:
-    """`run` takes the settings: `seed`, `networks`, `epochs`, `model`, `data` and the `options`."""
+    """`run` takes the settings: `seed`, the `options` and, if the study has a model to train,
+    `networks`, `epochs`, `model` and `data`."""
 
     title: str
     method: str
     run: Callable[[Any], Findings]
-    model: type
-    data: type
-    defaults: dict[str, Any]
-    options: dict[str, tuple[int, str]] = field(default_factory=dict)  # default and help
+    model: type | None = None
+    data: type | None = None
+    defaults: dict[str, Any] = field(default_factory=dict)
+    options: dict[str, tuple[Any, str]] = field(default_factory=dict)  # default and help
     fixed: Sequence[str] = ()  # the model's settings that the study itself varies
     claimant: str = "The paper's claim"
 

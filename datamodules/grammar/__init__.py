@@ -1,0 +1,1 @@
+"""A seeded grammar of English that generates sentences with gold parses."""

@@ -1,0 +1,112 @@
+"""The DataModule of generated English sentences."""
+
+from functools import cached_property
+from random import Random
+from typing import Any
+from zlib import crc32
+
+from datasets import DatasetDict
+
+from datamodules.errors import DataError
+from datamodules.grammar import noise
+from datamodules.grammar.clauses import sentences
+from datamodules.grammar.lexicon import lexicon, pattern
+from datamodules.grammar.sentence import Sentence
+from datamodules.parses.datamodule import ParseDataModule
+from datamodules.parses.rows import Row, as_corpus
+
+PAPER_SENTENCES = [
+    "The dog who ate the snake was given a bone",
+    "Fido dug up a bone near the tree in the garden",
+    "I know the man who John says Mary gave the book",
+    "John gave the bone to the dog",
+    "Peter promised the mitt to the boy",
+    "We am happy",
+    "Peter was gave a bone to Fido",
+]
+ROLES = ["AGENT", "PATIENT", "RECIPIENT", "ATTRIBUTE"]
+MAX_SENTENCES = 200_000
+_RESERVED = {pattern(sentence.split()) for sentence in PAPER_SENTENCES}
+_OVERSIZED_SHARE = 0.05
+
+
+def split_of(words: list[str]) -> str | None:
+    """A pattern is in the same split under every seed. The paper's examples are in none."""
+    own = pattern(words)
+    if own in _RESERVED:
+        return None
+    return {0: "test", 1: "validation"}.get(crc32(own.encode()) % 10, "train")
+
+
+def paper_row(sentence: Sentence) -> Row:
+    """With only the roles that the paper's parser has units for."""
+    row = sentence.to_row()
+    for clause in row["clauses"]:
+        clause["roles"] = [
+            {**own, "label": None} for own in clause["roles"] if own["role"] in ROLES
+        ]
+    return row
+
+
+class GrammarDataModule(ParseDataModule):
+    """Rule-generated sentences, each of a word-class pattern of its own.
+
+    Args:
+        sentences: Training sentences. One in twenty is too long, to teach the overflow gates.
+        held_out: Validation sentences, and as many test sentences.
+        noise: The share of training sentences that are corrupted in each epoch.
+        batch_size: Words in a batch.
+        seed: Seeds the sentences, the noise and the order of the batches.
+    """
+
+    def __init__(
+        self,
+        sentences: int = 30_000,
+        held_out: int = 3000,
+        noise: float = 0.4,
+        batch_size: int = 320,
+        seed: int = 0,
+    ) -> None:
+        super().__init__(noise, batch_size, seed)
+        if not (0 < sentences <= MAX_SENTENCES and 0 <= held_out <= MAX_SENTENCES // 10):
+            raise DataError(
+                f"Give from 1 to {MAX_SENTENCES:,} sentences, "
+                f"and up to {MAX_SENTENCES // 10:,} held_out."
+            )
+        self.sizes = {"train": sentences, "validation": held_out, "test": held_out}
+
+    @cached_property
+    def trees(self) -> dict[str, list[Sentence]]:
+        splits: dict[str, dict[str, Sentence]] = {name: {} for name in self.sizes}
+        drawn, oversized = sentences(Random(self.seed)), int(_OVERSIZED_SHARE * self.sizes["train"])
+        while any(len(splits[name]) < size for name, size in self.sizes.items()):
+            sentence = next(drawn)
+            words = [word for phrase in sentence.phrases for word in phrase.words]
+            if (name := split_of(words)) is None or len(splits[name]) == self.sizes[name]:
+                continue
+            if not sentence.fits():
+                if name != "train" or not oversized:
+                    continue
+                oversized -= 1
+            splits[name].setdefault(pattern(words), sentence)
+        return {name: list(own.values()) for name, own in splits.items()}
+
+    def build(self) -> DatasetDict:
+        return as_corpus({name: list(map(paper_row, own)) for name, own in self.trees.items()})
+
+    def facts(self) -> dict[str, Any]:
+        return {"lexicon": lexicon(), "roles": ROLES}
+
+    def describe(self) -> str:
+        kind = f"{self.noise:.0%} of them corrupted in each epoch" if self.noise else "all clean"
+        return (
+            f"{self.sizes['train']:,} rule-generated training sentences, {kind} (seed {self.seed})"
+        )
+
+    def vary(self, rows: list[Row], rng: Random) -> list[Row]:
+        varied = [noise.mixed(row, rng) if rng.random() < self.noise else row for row in rows]
+        # Noise must not turn a sentence into one of the paper's.
+        return [
+            old if new is not old and pattern(new["words"]) in _RESERVED else new
+            for old, new in zip(rows, varied, strict=True)
+        ]

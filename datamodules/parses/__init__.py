@@ -1,0 +1,1 @@
+"""What all corpora of parsed sentences share."""

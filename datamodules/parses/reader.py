@@ -1,0 +1,67 @@
+"""Reads gold parses in their dict form, one JSON object a line."""
+
+import json
+from typing import Any
+
+from datamodules.errors import DataError
+from datamodules.parses.rows import Row
+from datamodules.text import read_lines
+
+
+def read_json_parses(path: str) -> list[Row]:
+    rows = []
+    for number, line in enumerate(read_lines(path), 1):
+        try:
+            if line := line.strip("\ufeff \t"):
+                rows.append(_row(json.loads(line)))
+        except KeyError as error:
+            raise DataError(f"{path}, line {number}: the parse lacks {error}.") from None
+        except (ValueError, TypeError, AttributeError, RecursionError) as error:
+            raise DataError(f"{path}, line {number}: this is not a parse: {error}.") from None
+    if not rows:
+        raise DataError(f"{path} holds no sentences.")
+    return rows
+
+
+def _row(parse: Any) -> Row:
+    words, phrases, clauses = (parse[name] for name in ("words", "phrases", "clauses"))
+    if not (words and isinstance(words, list) and all(isinstance(word, str) for word in words)):
+        raise ValueError("words must be a list of strings")
+
+    def index(item: Any, name: str, items: Any, optional: bool = False) -> Any:
+        value = item.get(name) if optional else item[name]
+        if not (optional and value is None) and not (
+            type(value) is int and 0 <= value < len(items)
+        ):
+            raise ValueError(f"{name} {value!r} is out of range")
+        return value
+
+    done = 0
+    for phrase in phrases:
+        if (
+            not done
+            <= index(phrase, "start", words)
+            <= index(phrase, "head", words)
+            < phrase["end"]
+            <= len(words)
+        ):
+            raise ValueError("phrases must follow one another, each around its head")
+        done = phrase["end"]
+        phrase["modifies"] = index(phrase, "modifies", phrases, optional=True)
+    if len({index(phrase, "clause", clauses) for phrase in phrases}) < len(clauses):
+        raise ValueError("a clause has no phrase")
+    tags, arguments = [""] * len(words), []
+    for clause in clauses:
+        for name, items in ("action", phrases), ("antecedent", phrases), ("parent", clauses):
+            clause[name] = index(clause, name, items, optional=True)
+        clause["relation"] = clause["relation"].upper()
+        verb = None if clause["action"] is None else phrases[clause["action"]]["head"]
+        if verb is not None:
+            tags[verb] = "VERB"
+        for role in clause["roles"]:
+            role["role"], role["label"] = role["role"].upper(), role.get("label")
+            head = phrases[index(role, "phrase", phrases)]["head"]
+            if verb is not None and role["role"] in ("AGENT", "PATIENT"):
+                arguments.append({"verb": verb, "role": role["role"], "words": [head]})
+    extras = {"tags": tags, "arguments": arguments, "constructions": []}
+    return {"words": words, "phrases": phrases, "clauses": clauses, **extras}

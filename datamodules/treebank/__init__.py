@@ -1,0 +1,1 @@
+"""Turns CoNLL-U treebanks into phrases, clauses, roles and links."""

@@ -1,0 +1,116 @@
+"""The DataModule for a CoNLL-U treebank."""
+
+from functools import cached_property, reduce
+from pathlib import Path
+from random import Random
+from typing import Any
+from zlib import crc32
+
+from datasets import DatasetDict
+
+from datamodules.base import SPLITS
+from datamodules.errors import DataError
+from datamodules.parses.datamodule import MAX_JOINED, ParseDataModule
+from datamodules.parses.rows import Row, as_corpus, join
+from datamodules.treebank.conversion import Treebank, read_treebank
+from datamodules.treebank.generated import generated_rows
+from datamodules.treebank.speech import DISFLUENCY, as_speech, contracted, without_last_stop
+
+JOINED_SHARE, UNSTOPPED_SHARE, CONTRACTED_SHARE = 0.12, 0.15, 0.15
+
+
+class TreebankDataModule(ParseDataModule):
+    """A treebank's sentences, split so that no text is in two splits.
+
+    Args:
+        path: A CoNLL-U file, plain or gzipped, with or without PropBank's labels.
+        test_path: Another such file, to test on in place of a share of `path`.
+        validation: The share of the sentences held out for validation.
+        test: The same for testing.
+        noise: The share of training sentences that, in each epoch, are made to look like speech.
+        generated: English sentences from the paper parser's grammar to add to the training rows.
+        batch_size: Words in a batch.
+        seed: Seeds the split, the noise and the order of the batches.
+    """
+
+    def __init__(
+        self,
+        path: str,
+        test_path: str | None = None,
+        validation: float = 0.05,
+        test: float = 0.05,
+        noise: float = 0.3,
+        generated: int = 0,
+        batch_size: int = 512,
+        seed: int = 0,
+    ) -> None:
+        super().__init__(noise, batch_size, seed)
+        if min(validation, test) < 0 or validation + test > 0.45:
+            raise DataError("validation and test must be 0 or more, and at most 0.45 together.")
+        if not 0 <= generated <= 100_000:
+            raise DataError(f"generated must be from 0 to 100,000, not {generated}.")
+        self.path, self.validation, self.test = str(path), validation, test
+        self.generated, self.test_path = generated, test_path
+        if test_path is not None:
+            self.test = 0.0
+
+    @cached_property
+    def _treebank(self) -> Treebank:
+        return read_treebank(self.path)
+
+    def build(self) -> DatasetDict:
+        splits: dict[str, list[Row]] = {name: [] for name in SPLITS}
+        for row in self._treebank.rows:
+            splits[self._split(row)].append(row)
+        if self.test_path is not None:
+            splits["test"] = read_treebank(str(self.test_path)).rows
+        if not any(row["phrases"] for row in splits["train"]):
+            raise DataError(f"{self.path} leaves no sentences to train on.")
+        if self.generated:
+            if not self._treebank.has_propbank:
+                raise DataError(
+                    f"Generated sentences need PropBank's labels, and {self.path} has none."
+                )
+            splits["train"] += generated_rows(self.generated, self.seed)
+        return as_corpus(splits)
+
+    def _split(self, row: Row) -> str:
+        text = " ".join(row["words"]).lower()
+        draw = Random(self.seed << 32 | crc32(text.encode())).random()
+        return (
+            "test" if draw < self.test else "validation" if draw > 1 - self.validation else "train"
+        )
+
+    def facts(self) -> dict[str, Any]:
+        return {"contractions": self._treebank.contractions}
+
+    def describe(self) -> str:
+        source = "PropBank's labels" if self._treebank.has_propbank else _FROM_RELATIONS
+        extra = f", and {self.generated:,} rule-generated sentences" if self.generated else ""
+        extra += f"; tested on {Path(self.test_path).name}" if self.test_path else ""
+        count = len(self._treebank.rows)
+        return f"{Path(self.path).name}, {count:,} sentences with roles from {source}{extra}"
+
+    @cached_property
+    def _spellings(self) -> dict[Any, str]:
+        return {tuple(words): token for token, words in self._treebank.contractions.items()}
+
+    def vary(self, rows: list[Row], rng: Random) -> list[Row]:
+        texts, waiting = [], rng.sample(rows, len(rows))
+        while waiting:
+            count = rng.randint(2, MAX_JOINED) if rng.random() < JOINED_SHARE else 1
+            texts.append(self._varied(reduce(join, waiting[-count:]), rng))
+            del waiting[-count:]
+        return texts
+
+    def _varied(self, row: Row, rng: Random) -> Row:
+        if rng.random() < CONTRACTED_SHARE and self._spellings:
+            row = contracted(row, self._spellings)
+        if rng.random() < self.noise:
+            return as_speech(row, rng, rng.choice((0, DISFLUENCY, DISFLUENCY, 1.5 * DISFLUENCY)))
+        return without_last_stop(row) if rng.random() < UNSTOPPED_SHARE else row
+
+
+_FROM_RELATIONS = (
+    "dependency relations (in English, those agree with PropBank's 75-90% of the time)"
+)

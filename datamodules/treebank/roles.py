@@ -1,0 +1,90 @@
+"""A verb's arguments: from PropBank's labels, or else from its dependency relations."""
+
+from collections.abc import Collection, Iterator
+from typing import NamedTuple
+
+from datamodules.treebank.tree import Word
+
+_ROLES = {
+    "ARG0": "AGENT",
+    "ARG1": "PATIENT",
+    **dict.fromkeys(("ARG2", "ARG3", "ARG4"), "OTHER"),
+    "ARGM-TMP": "TIME",
+    "ARGM-LOC": "PLACE",
+    "ARGM-DIR": "DIRECTION",
+    "ARGM-GOL": "GOAL",
+    "ARGM-MNR": "MANNER",
+    "ARGM-PRP": "PURPOSE",
+    "ARGM-CAU": "CAUSE",
+    "ARGM-EXT": "EXTENT",
+    "ARGM-COM": "COMPANION",
+}
+
+
+class Argument(NamedTuple):
+    role: str
+    label: str
+    head: Word
+    words: list[int]
+
+
+def transfer_roleset(verb: Word) -> str | None:
+    """The verb's roleset if its ARG2 is an indirect object here, which marks a verb of transfer."""
+    indirect = verb.dependent("iobj")
+    spans = [span for label, span in verb.spans if label == "ARG2"]
+    return verb.roleset if indirect and any(indirect.index in span for span in spans) else None
+
+
+def from_propbank(verb: Word, words: list[Word], transfer: Collection[str]) -> Iterator[Argument]:
+    for label in dict.fromkeys(own.removeprefix("R-").removeprefix("C-") for own, _ in verb.spans):
+        if label not in _ROLES:
+            continue
+        role = _ROLES[label]
+        if label == "ARG2" and verb.roleset in transfer:
+            role = "RECIPIENT"
+        elif label == "ARG2" and (verb.roleset or "").startswith("be."):
+            role = "ATTRIBUTE"
+        # A relative pronoun fills the role in its antecedent's place.
+        reference, own, rest = (
+            [span for name, span in verb.spans if name == prefix + label]
+            for prefix in ("R-", "", "C-")
+        )
+        spans = reference + own + rest
+        head = min(
+            (words[index] for index in spans[0]),
+            key=lambda word: (word.upos == "PUNCT", sum(1 for _ in word.ancestors())),
+        )
+        yield Argument(role, label, head, sorted({index for span in spans for index in span}))
+
+
+def from_relations(verb: Word) -> Iterator[Argument]:
+    is_passive = any(word.relation in ("aux:pass", "nsubj:pass") for word in verb.dependents)
+    is_state = verb.upos == "ADJ" or verb.dependent("attr") is not None
+    found = {
+        "AGENT": next((word for word in verb.dependents if word.relation == "obl:agent"), None),
+        "PATIENT": verb.dependent("obj") or verb.dependent("ccomp", "xcomp"),
+        "RECIPIENT": verb.dependent("iobj"),
+        "ATTRIBUTE": verb.dependent("attr"),
+    }
+    labels = {role: word.function for role, word in found.items() if word}
+    if found["AGENT"]:
+        labels["AGENT"] = "obl:agent"
+    if subject := _subject(verb):
+        role = "PATIENT" if is_passive or is_state else "AGENT"
+        if is_passive and verb.dependent("obj") and not found["RECIPIENT"]:
+            role = "RECIPIENT"  # "Mary was given a book"
+        found[role], labels[role] = subject, "nsubj"
+    for role, word in found.items():
+        if word is not None:
+            yield Argument(role, labels[role], word, sorted(own.index for own in word.subtree()))
+
+
+def _subject(verb: Word) -> Word | None:
+    """Its own, or the one that it shares with the verb above it."""
+    while not (subject := verb.dependent("nsubj", "csubj")):
+        if verb.head is None or verb.function not in ("xcomp", "conj"):
+            return None
+        if verb.function == "xcomp" and (controller := verb.head.dependent("obj", "iobj")):
+            return controller
+        verb = verb.head
+    return subject

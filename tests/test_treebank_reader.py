@@ -1,0 +1,136 @@
+import gzip
+import json
+from random import Random
+
+import pytest
+from hypothesis import given, strategies
+from parses import assert_well_formed, attachments, conllu, roles, texts
+
+from datamodules.errors import DataError
+from datamodules.parses.reader import read_json_parses
+from datamodules.treebank.conversion import read_treebank
+from datamodules.treebank.speech import as_speech, contracted
+
+RELATIVE = conllu(
+    "The/DET/2/det dog/NOUN/7/nsubj:pass who/PRON/4/nsubj ate/VERB/2/acl:relcl it/PRON/4/obj "
+    "was/AUX/7/aux:pass seen/VERB/0/root by/ADP/9/case Mary/PROPN/7/obl:agent in/ADP/11/case "
+    "Paris/PROPN/7/obl ./PUNCT/7/punct"
+)
+COPULA = conllu("We/PRON/4/nsubj are/AUX/4/cop very/ADV/4/advmod happy/ADJ/0/root")
+
+
+@pytest.fixture(scope="module")
+def read(tmp_path_factory):
+    def run(content, name="file.conllu"):
+        path = tmp_path_factory.mktemp("treebank") / name
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return read_treebank(str(path))
+
+    return run
+
+
+def test_dependencies_become_phrases_clauses_and_roles(read):
+    relative, copula = read(RELATIVE + COPULA).rows
+    assert texts(relative) == ["The dog", "who", "ate", "it", "was seen", "by Mary", "in Paris"]
+    assert roles(relative) == {
+        "seen": {"PATIENT": "dog", "AGENT": "Mary"},
+        "ate": {"AGENT": "who", "PATIENT": "it"},
+    }
+    assert attachments(relative) == {"Paris": "seen"}
+    assert relative["clauses"][1].items() >= {"relation": "RELATIVE", "antecedent": 0}.items()
+    assert texts(copula) == ["We", "are", "very happy"]
+    assert roles(copula) == {"are": {"PATIENT": "We", "ATTRIBUTE": "happy"}}
+
+
+def test_propbank_labels_win_and_only_transfer_has_recipients(read):
+    spans = "PbArgs=ARG0:1-1,V:2-2,ARG1:3-3,ARG2:4-5|PbRoleset="
+    shape = "I/PRON/2/nsubj {0}/VERB/0/root/{1}{0}.01 it/PRON/2/obj to/ADP/5/case Bo/PROPN/2/obl"
+    treebank = read(
+        conllu(shape.format("give", spans))
+        + conllu(shape.format("add", spans))
+        + conllu(
+            "give/VERB/0/root/PbArgs=V:1-1,ARG2:2-2,ARGM-TMP:3-3|PbRoleset=give.01 "
+            "me/PRON/1/iobj now/ADV/1/advmod"
+        )
+        + conllu("It/PRON/2/nsubj broke/VERB/0/root/PbArgs=ARG1:1-1,V:2-2|PbRoleset=break.01")
+    )
+    assert treebank.has_propbank and list(map(roles, treebank.rows)) == [
+        {"give": {"AGENT": "I", "PATIENT": "it", "RECIPIENT": "Bo"}},
+        {"add": {"AGENT": "I", "PATIENT": "it", "OTHER": "Bo"}},
+        {"give": {"RECIPIENT": "me", "TIME": "now"}},
+        {"broke": {"PATIENT": "It"}},
+    ]
+    assert [own["label"] for own in treebank.rows[2]["clauses"][0]["roles"]] == ["ARG2", "ARGM-TMP"]
+
+
+def test_multiword_tokens_empty_nodes_and_spaces_in_forms(read):
+    lines = conllu("va/VERB/0/root à/ADP/4/case le/DET/4/det NY/PROPN/1/obl").splitlines(True)
+    lines[1:1] = ["1.1\tva" + "\t_" * 8 + "\n", "2-3\tau" + "\t_" * 8 + "\n"]
+    treebank = read("".join(lines).replace("NY", "New  York"))
+    assert treebank.rows[0]["words"] == ["va", "à", "le", "New  York"]
+    assert treebank.contractions == {"au": ["à", "le"]}
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [
+        lambda text: "\ufeff" + text.replace("\n", "\r\n"),
+        lambda text: text.replace("\n\n", "\n"),
+        lambda text: text.replace("\n\n", "\n" + "\t" * 9 + "\n\n\n# text = x\n"),
+        lambda text: text.rstrip(),
+        lambda text: text.replace("NOUN", "noun").replace("nsubj", "NSUBJ"),
+    ],
+)
+def test_files_as_people_save_them(read, saved):
+    assert read(saved(RELATIVE + COPULA)) == read(RELATIVE + COPULA)
+
+
+def test_gzip(read):
+    packed = gzip.compress(RELATIVE.encode())
+    assert read(packed, "file.conllu.gz") == read(RELATIVE)
+    with pytest.raises(DataError, match="not a whole gzip file"):
+        read(packed[:-20], "file.conllu.gz")
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("3\tvery", "3 very", "line 16: CoNLL-U has 10 columns"),
+        ("3\tvery", "5\tvery", "line 16: expected word 3"),
+        ("4\tadvmod", "9\tadvmod", "line 16: .*HEAD"),
+        ("4\tadvmod", "x\tadvmod", "line 16: 'x'"),
+        ("4\tadvmod", "4\t_", "line 16: .*DEPREL"),
+        ("0\troot", "3\troot", "line 17: .*cycle"),
+        ("root\t_\t_", "root\t_\tPbArgs=ARG0:1-9", "line 17: .*outside"),
+    ],
+)
+def test_a_broken_sentence_is_named_by_file_and_line(read, old, new, message):
+    with pytest.raises(DataError, match=rf"file\.conllu, {message}"):
+        read(RELATIVE + COPULA.replace(old, new))
+
+
+@given(strategies.integers(0, 2**32))
+def test_any_tree_gives_a_well_formed_parse_with_or_without_noise(read, seed):
+    rng = Random(seed)
+    relations = "nsubj obj det case aux cop conj acl:relcl xcomp punct mark flat obl reparandum"
+    classes = ["NOUN", "VERB", "AUX", "ADJ", "PUNCT", "ADP"]
+    order = rng.sample(range(1, 10), 9)
+    parents = {word: rng.choice(order[:place] or [0]) for place, word in enumerate(order)}
+    words = (
+        f"{rng.choice('ab')}/{rng.choice(classes)}/{parents[n]}/{rng.choice(relations.split())}"
+        for n in range(1, 10)
+    )
+    (row,) = read(conllu(" ".join(words))).rows
+    for own in row, as_speech(row, rng, 0.5), contracted(row, {("a", "b"): "ab"}):
+        assert_well_formed(own)
+
+
+def test_parses_in_their_dict_form(read, tmp_path):
+    (row,) = read(RELATIVE).rows
+    line = json.dumps({name: row[name] for name in ("words", "phrases", "clauses")})
+    (path := tmp_path / "gold.jsonl").write_text(f"\ufeff{line}\r\n\r\n", encoding="utf-8")
+    assert [roles(own) for own in read_json_parses(str(path))] == [roles(row)]
+    for broken in line[:-1], line.replace('"head": 1', '"head": 7'), '{"words": ["a"]}', "[]":
+        path.write_text(f"{line}\n{broken}\n", encoding="utf-8")
+        with pytest.raises(DataError, match="line 2"):
+            read_json_parses(str(path))

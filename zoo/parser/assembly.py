@@ -1,0 +1,158 @@
+"""The whole parser: a Word level and four subnets."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from copy import deepcopy
+from inspect import signature
+from os import PathLike
+from typing import Any, ClassVar, get_args, get_origin
+
+from torch import nn
+
+from zoo import load
+from zoo.errors import ZooError, did_you_mean
+from zoo.garbage import collector_paused
+from zoo.model import Model
+from zoo.parser.base import ParsingModel
+from zoo.parser.metrics import LEVELS, Row
+from zoo.parser.results import Parse
+from zoo.parser.stream import Stream
+from zoo.parser.subnet import JOINT, NOT_OWN, Subnet
+
+
+class Parser(ParsingModel):
+    subnet_classes: ClassVar[Sequence[type[Subnet]]]
+
+    def make_parts(self) -> None:
+        """From the hyperparameter that bears each one's name."""
+        self.require()
+        classes = {kind.part_name(): kind for kind in self.subnet_classes}
+        is_joint = self.hparams[JOINT] is not None
+        if is_joint and (self.hparams["structure"] or self.hparams["interclause"]):
+            raise ZooError(f"{JOINT} replaces structure and interclause. Set those two to null.")
+        self.parts = nn.ModuleDict()
+        for name in ("phrase", JOINT, "roles") if is_joint else LEVELS:
+            settings = {"seed": self.hparams["seed"], **(self.hparams[name] or {})}
+            _check_settings(classes[name], settings)
+            self.parts[name] = part = classes[name](**settings)
+            self.hparams[name] = part.own_settings()
+        self.restore()
+
+    def subnets(self) -> list[Subnet]:
+        return list(self.parts.values())  # type: ignore[arg-type]
+
+    def part(self, name: str) -> Subnet:
+        """A copy of one subnet that stands alone, to save, score or train further."""
+        self._require_vocabulary()
+        if name not in self.parts:
+            raise ZooError(f"There is no subnet {name!r}. The parts are {', '.join(self.parts)}.")
+        part: Any = deepcopy(self.parts[name])
+        part.word_level = deepcopy(self.word_level)
+        part.hparams["vocabulary"] = part.word_level.vocabulary
+        part.card = _shared_card([self])
+        return part
+
+    def tokenise(self, text: str) -> list[str]:
+        """The words that `predict` finds in a string."""
+        self._require_vocabulary()
+        return self.word_level.tokenise(text)
+
+    def stream(self) -> Stream:
+        return Stream(self)
+
+    def predict(self, inputs: Iterable[str | Sequence[str]]) -> list[Parse]:
+        """One parse for each input, which is a string or a list of words."""
+        if isinstance(inputs, str):
+            raise ZooError(f"predict takes a list of sentences: predict([{inputs[:40]!r}]).")
+        return self.parse_rows({"words": self._words(sentence)} for sentence in inputs)
+
+    def _words(self, sentence: object) -> list[str] | None:
+        if isinstance(sentence, str):
+            return self.word_level.tokenise(sentence)
+        is_list = isinstance(sentence, list | tuple) and all(isinstance(w, str) for w in sentence)
+        return list(sentence) if is_list else None  # type: ignore[call-overload]
+
+    @collector_paused()
+    def parse_rows(self, rows: Iterable[Row]) -> list[Parse]:
+        with self.inferring():
+            checked = [self._refused(row["words"]) or row for row in rows]
+            parses = iter(
+                self.pipeline.parse([own for own in checked if not isinstance(own, Parse)])
+            )
+        return [own if isinstance(own, Parse) else next(parses) for own in checked]
+
+    def _refused(self, words: list[str] | None) -> Parse | None:
+        if words is None:
+            return Parse.refused([], "An input must be a string or a list of strings.")
+        problem = self.word_level.refusal(words)
+        return Parse.refused(words, problem) if problem else None
+
+
+def _check_settings(kind: type[Subnet], settings: Mapping[str, Any]) -> None:
+    """LightningCLI checks a model's arguments, but not what is inside a dict."""
+    known = {k: v.annotation for k, v in signature(kind).parameters.items() if k not in NOT_OWN}
+    for key, value in settings.items():
+        if key not in known:
+            hint = did_you_mean(key, known)
+            raise ZooError(f"The {kind.part_name()} subnet has no setting {key!r}.{hint}")
+        types = tuple(get_origin(own) or own for own in get_args(known[key]) or [known[key]])
+        if not isinstance(value, (*types, int) if float in types else types):
+            raise ZooError(f"The {kind.part_name()} subnet cannot take {value!r} for {key}.")
+
+
+def assemble(*sources: Model | str | PathLike[str]) -> Parser:
+    """Joins subnets into a parser, without training.
+
+    A source is a subnet or a whole parser, or what `load` takes for one. Where several bring the
+    same level, the last wins: `assemble("parser-paper", "my-roles")` swaps one subnet.
+    """
+    named = [
+        (f"part {place} ({own.kind})", own) if isinstance(own, Model) else (str(own), load(own))
+        for place, own in enumerate(sources, 1)
+    ]
+    chosen: dict[str, tuple[str, ParsingModel, Subnet]] = {}
+    for name, model in named:
+        if not isinstance(model, ParsingModel):
+            raise ZooError(f"{name} is a model of {model.task}, not a part of a parser.")
+        model._require_vocabulary()
+        for subnet in model.subnets():
+            chosen |= dict.fromkeys(subnet.levels, (name, model, subnet))
+    if missing := [level for level in LEVELS if level not in chosen]:
+        raise ZooError(f"The parser still needs these subnets: {', '.join(missing)}.")
+    (first_name, first, _), *_ = chosen.values()
+    word_level = deepcopy(first.word_level)
+    for name, model, subnet in chosen.values():
+        if rivals := [
+            chosen[level][0] for level in subnet.levels if chosen[level][2] is not subnet
+        ]:
+            raise ZooError(
+                f"{name} has structure and interclause as one module, so {rivals[0]} cannot "
+                "replace just one of them. Give both."
+            )
+        problem = (
+            word_level.absorb(model.word_level)
+            if type(model.word_level) is type(word_level)
+            else "one is for the paper's grammar and the other for treebanks"
+        )
+        if problem:
+            raise ZooError(
+                f"The {subnet.part_name()} subnet of {name} does not fit {first_name}: {problem}."
+            )
+    parts = {subnet.part_name(): subnet for _, _, subnet in chosen.values()}
+    kind: Any = next(c for c in Parser.__subclasses__() if c.word_level_class is type(word_level))
+    parser = kind(**{name: subnet.own_settings() for name, subnet in parts.items()})
+    parser.install(word_level)
+    for name, subnet in parts.items():
+        parser.parts[name].network.load_state_dict(subnet.network.state_dict())
+    parser.card = _shared_card([model for _, model, _ in chosen.values()])
+    parser.card["summary"] = "A parser assembled from separately trained subnets."
+    return parser.eval()
+
+
+def _shared_card(models: Sequence[Model]) -> dict[str, Any]:
+    """Licence and credit pass on. The sources' figures say nothing of another assembly."""
+    cards: list[Mapping[str, Any]] = [model.card for model in models]
+    card = {}
+    for key in ("license", "credit", "citation", "limits", "data"):
+        if values := dict.fromkeys(str(own[key]) for own in cards if key in own):
+            card[key] = "; ".join(values)
+    return card

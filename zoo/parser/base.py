@@ -1,0 +1,148 @@
+"""What subnets and assembled parsers share as LightningModules: training and scoring."""
+
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, Any, ClassVar
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from zoo.model import Corpus, Model, Rows
+from zoo.parser.interfaces import Pipeline, WordLevel
+from zoo.parser.metrics import LEVELS, Row, score
+from zoo.parser.results import Parse
+
+if TYPE_CHECKING:
+    from zoo.parser.subnet import Subnet
+
+
+class Sentences:
+    """Rows that Lightning passes on whole, rather than searching them for tensors."""
+
+    def __init__(self, rows: Iterable[Row]) -> None:
+        self.rows = list(rows)
+
+    @classmethod
+    def of(cls, columns: Rows) -> "Sentences":
+        cells = zip(*columns.values(), strict=True)
+        return cls(dict(zip(columns, own, strict=True)) for own in cells)
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def __getitem__(self, indices: Sequence[int]) -> "Sentences":
+        return Sentences(self.rows[index] for index in indices)
+
+
+class ParsingModel(Model):
+    """Each subnet has its own loss, on simulated input, and no gradient passes between them.
+
+    Its weights therefore come out the same whether it is fitted alone or beside the others.
+    """
+
+    task = "parsing"
+    word_level_class: ClassVar[type[WordLevel]]
+    pipeline_class: ClassVar[type[Pipeline]]
+    word_level: WordLevel
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._judged: list[tuple[Row, Row]] = []
+
+    def subnets(self) -> list["Subnet"]:
+        raise NotImplementedError
+
+    def parse_rows(self, rows: Sequence[Row]) -> list[Parse]:
+        raise NotImplementedError
+
+    @property
+    def pipeline(self) -> Pipeline:
+        return self.pipeline_class(self)
+
+    def restore(self) -> None:
+        """Builds the network if the hyperparameters bring a vocabulary."""
+        if self.hparams["vocabulary"] is not None:
+            self.install(self.word_level_class(self.hparams["vocabulary"]))
+
+    def install(self, word_level: WordLevel) -> None:
+        self.word_level, self.hparams["vocabulary"] = word_level, word_level.vocabulary
+        for subnet in self.subnets():
+            subnet.build_seeded(word_level.vocabulary)
+
+    def adopt(self, corpus: Corpus) -> None:
+        if self.hparams["vocabulary"] is None:
+            self.install(self.word_level_class.from_corpus(corpus, self.hparams))
+
+    def encode(self, rows: Rows, split: str) -> Any:
+        sentences = Sentences.of(rows)
+        return self.word_level.encode(sentences.rows) if split == "train" else sentences
+
+    def configure_optimizers(self) -> torch.optim.Optimizer:
+        groups = [
+            {
+                "params": subnet.own_parameters(),
+                "peak_lr": subnet.hparams["lr"],
+                "weight_decay": subnet.hparams["weight_decay"],
+            }
+            for subnet in self.subnets()
+        ]
+        return torch.optim.AdamW(groups, betas=(0.9, 0.98), fused=True)
+
+    def training_step(self, batch: Any) -> Tensor:
+        self.schedule_lr()
+        losses = [subnet.loss(batch, subnet.noise(self.global_step)) for subnet in self.subnets()]
+        return torch.stack(losses).sum()
+
+    def on_before_optimizer_step(self, optimizer: torch.optim.Optimizer) -> None:
+        for group in optimizer.param_groups:
+            torch.nn.utils.clip_grad_norm_(group["params"], 1.0, foreach=True)
+
+    def on_fit_end(self) -> None:
+        # Half precision halves the file. Rounding now makes the measured weights the stored ones.
+        with torch.no_grad():
+            for weight in self.parameters():
+                weight.copy_(weight.half())
+
+    def stored_weights(self) -> dict[str, Tensor]:
+        return {
+            name: own.half() if own.is_floating_point() and (own.half() == own).all() else own
+            for name, own in self.state_dict().items()
+        }
+
+    def _levels(self) -> list[str]:
+        return [level for level in LEVELS if any(level in own.levels for own in self.subnets())]
+
+    def evaluate(self, rows: Rows) -> dict[str, float]:
+        golds = Sentences.of(rows).rows
+        return score((parse.to_dict() for parse in self.parse_rows(golds)), golds, self._levels())
+
+    def validation_step(self, batch: Sentences) -> None:
+        parses = (parse.to_dict() for parse in self.parse_rows(batch.rows))
+        self._judged += zip(parses, batch.rows, strict=True)
+
+    def test_step(self, batch: Sentences) -> None:
+        self.validation_step(batch)
+
+    def predict_step(self, batch: Sentences) -> list[Parse]:
+        return self.parse_rows(batch.rows)
+
+    def on_validation_epoch_end(self) -> None:
+        self._log_scores("val")
+
+    def on_test_epoch_end(self) -> None:
+        self._log_scores("test")
+
+    def _log_scores(self, split: str) -> None:
+        if self._judged:
+            parses, golds = zip(*self._judged, strict=True)
+            for name, value in score(parses, golds, self._levels()).items():
+                self.log(f"{split}_{name}", float(value), prog_bar=name in ("accuracy", "role_f1"))
+            self._judged = []
+
+
+def dropout(values: Tensor, rate: float, rng: np.random.Generator | None) -> Tensor:
+    """Draws from the subnet's own generator, so that its neighbours do not matter."""
+    if rng is None or not rate:
+        return values
+    kept = torch.as_tensor(rng.integers(0, 256, values.shape, np.uint8) >= round(rate * 256))
+    return values * kept.to(values).div_(1 - rate)

@@ -1,0 +1,102 @@
+"""What the paper's parser and the parser of real text each supply to the shared assembly."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, ClassVar, Self
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from zoo.model import Corpus
+from zoo.parser.metrics import Row
+from zoo.parser.results import Expectation, Parse
+
+if TYPE_CHECKING:
+    from zoo.parser.base import ParsingModel
+
+LEAST_EXPECTED = 0.2  # the probability from which a stream lists an expectation
+
+
+class WordLevel(nn.Module):
+    """The fixed level below the subnets. Training changes nothing in it."""
+
+    max_words: ClassVar[int]
+    _place: Tensor
+
+    def __init__(self, vocabulary: dict[str, Any]) -> None:
+        super().__init__()
+        self.vocabulary = vocabulary
+        self.register_buffer("_place", torch.empty(0), persistent=False)
+
+    @classmethod
+    def from_corpus(cls, corpus: Corpus, settings: Mapping[str, Any]) -> Self:
+        raise NotImplementedError
+
+    def tensor(self, array: np.ndarray) -> Tensor:
+        return torch.as_tensor(array, device=self._place.device)
+
+    def tokenise(self, text: str) -> list[str]:
+        raise NotImplementedError
+
+    def refusal(self, words: Sequence[str], earlier: int = 0) -> str | None:
+        """Why these words cannot be read after so many earlier ones, if they cannot."""
+        if earlier + len(words) > self.max_words:
+            return f"It has more than {self.max_words:,} words, which is this parser's limit."
+        return None
+
+    def encode(self, rows: Sequence[Row]) -> Any:
+        """A batch for training: the words, and every level's gold output."""
+        raise NotImplementedError
+
+    def absorb(self, other: Self) -> str | None:
+        """Takes in what another part's Word level adds, or says why the two do not fit."""
+        raise NotImplementedError
+
+
+class Pipeline:
+    """Runs subnets in order. A state is never changed, so going back to one undoes a word."""
+
+    def __init__(self, model: "ParsingModel") -> None:
+        self.word_level: Any = model.word_level
+        self.subnets = {level: subnet for subnet in model.subnets() for level in subnet.levels}
+        self.inferring = model.inferring
+
+    def parse(self, rows: Sequence[Row], simulated: bool = False) -> list[Parse]:
+        """Parses each row's `words`, in batches of like length.
+
+        If `simulated`, the row's gold parse stands in for each level that has no subnet.
+        """
+        lengths = [len(row["words"]) for row in rows]
+        batches: list[list[int]] = []
+        for index in sorted(filter(lengths.__getitem__, range(len(rows))), key=lengths.__getitem__):
+            if not batches or self.is_full(len(batches[-1]) + 1, lengths[index]):
+                batches.append([])
+            batches[-1].append(index)
+        parses: dict[int, Parse] = {}
+        for batch in batches:
+            own = self.parse_batch([rows[index] for index in batch], simulated)
+            parses.update(zip(batch, own, strict=True))
+        return [parses.get(index) or Parse.empty() for index in range(len(rows))]
+
+    def is_full(self, count: int, longest: int) -> bool:
+        """Whether so many sentences, of up to so many words, are too much for one batch."""
+        raise NotImplementedError
+
+    def parse_batch(self, rows: Sequence[Row], simulated: bool) -> Iterable[Parse]:
+        raise NotImplementedError
+
+    def start(self) -> Any:
+        raise NotImplementedError
+
+    def advance(self, state: Any, word: str | None) -> Any:
+        """The state after one more word, or with None after the end."""
+        raise NotImplementedError
+
+    def read(self, state: Any) -> Parse:
+        raise NotImplementedError
+
+    def expectations(self, state: Any) -> list[Expectation]:
+        raise NotImplementedError
+
+    def activations(self, state: Any) -> dict[str, np.ndarray]:
+        raise NotImplementedError

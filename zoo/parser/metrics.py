@@ -1,0 +1,89 @@
+"""Scores parses against gold ones. Every link is named by the head words that it joins."""
+
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping
+from typing import Any
+
+Row = Mapping[str, Any]  # a parse in its dict form
+RoleLink = tuple[int, str, int]
+
+LEVELS = ("phrase", "structure", "roles", "interclause")
+_KINDS = {
+    "phrase": ("phrase", "head"),
+    "structure": ("clause",),
+    "roles": ("all_roles", "attachment"),
+    "interclause": ("interclause",),
+}
+_LINKED_ROLES = ("AGENT", "PATIENT")
+
+
+def facts_of(parse: Row) -> dict[str, set[Any]]:
+    phrases, clauses = parse["phrases"], parse["clauses"]
+    heads = {number: phrase["head"] for number, phrase in enumerate(phrases)}
+    # A clause is known by its action, or else by its first phrase.
+    names = {phrase["clause"]: phrase["head"] for phrase in reversed(phrases)}
+    names |= {n: heads[own["action"]] for n, own in enumerate(clauses) if own["action"] is not None}
+    return {
+        "phrase": {(phrase["start"], phrase["end"]) for phrase in phrases},
+        "head": set(heads.values()),
+        "clause": {(phrase["head"], names[phrase["clause"]]) for phrase in phrases},
+        "all_roles": {
+            (heads.get(clause["action"]), role["role"], heads[role["phrase"]])
+            for clause in clauses
+            for role in clause["roles"]
+        },
+        "attachment": {
+            (own["head"], heads[own["modifies"]]) for own in phrases if own["modifies"] is not None
+        },
+        "interclause": {
+            (names[number], own["relation"], names[own["parent"]], heads.get(own["antecedent"]))
+            for number, own in enumerate(clauses)
+            if own["parent"] is not None
+        },
+    }
+
+
+def role_links(parse: Row) -> set[RoleLink]:
+    """The action's head, AGENT or PATIENT, and the argument's head."""
+    heads = [phrase["head"] for phrase in parse["phrases"]]
+    return {
+        (heads[clause["action"]], role["role"], heads[role["phrase"]])
+        for clause in parse["clauses"]
+        for role in clause["roles"]
+        if role["role"] in _LINKED_ROLES and clause["action"] is not None
+    }
+
+
+def count_role_links(links: Iterable[RoleLink], gold: Row) -> tuple[int, int, int]:
+    """How many are right, found and wanted. Only gold verbs count, and each argument once."""
+    spans = {(own["verb"], own["role"]): own["words"] for own in gold["arguments"]}
+    counted = [link for link in links if gold["tags"][link[0]].partition(" ")[0] == "VERB"]
+    right = {(verb, role) for verb, role, head in counted if head in spans.get((verb, role), ())}
+    return len(right), len(counted), len(spans)
+
+
+def score(
+    parses: Iterable[Row], golds: Iterable[Row], levels: Collection[str] = LEVELS
+) -> dict[str, float]:
+    """Accuracies count whole sentences. A refused sentence is a wrong one."""
+    right: Counter[str] = Counter()
+    total: Counter[str] = Counter()
+    for parse, gold in zip(parses, golds, strict=True):
+        found, wanted = facts_of(parse), facts_of(gold)
+        is_right = all(found[kind] == wanted[kind] for level in levels for kind in _KINDS[level])
+        for prefix in ["", *(f"{name}_" for name in gold["constructions"])]:
+            right[f"{prefix}accuracy"] += is_right
+            total[f"{prefix}accuracy"] += 1
+        for kind in (kind for level in levels for kind in _KINDS[level] if kind != "head"):
+            right[f"{kind}_f1"] += 2 * len(found[kind] & wanted[kind])
+            total[f"{kind}_f1"] += len(found[kind]) + len(wanted[kind])
+        if "roles" in levels:
+            hits, *sizes = count_role_links(role_links(parse), gold)
+            right["role_f1"] += 2 * hits
+            total["role_f1"] += sum(sizes)
+    first = ["accuracy", "role_f1", *(f"{k}_f1" for n in LEVELS for k in _KINDS[n])]
+    names = [name for name in dict.fromkeys([*first, *sorted(total)]) if total[name]]
+    counts = {
+        name.replace("accuracy", "sentences"): total[name] for name in names if "accuracy" in name
+    }
+    return {name: right[name] / total[name] for name in names} | counts

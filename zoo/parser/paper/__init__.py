@@ -1,0 +1,1 @@
+"""The parser as the paper has it, for a fixed lexicon."""

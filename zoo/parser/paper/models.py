@@ -1,0 +1,135 @@
+"""The LightningModules of the paper's parser."""
+
+from collections.abc import Iterable
+from typing import Any, ClassVar
+
+import numpy as np
+from torch import Tensor, nn
+
+from zoo.errors import ZooError
+from zoo.model import Corpus
+from zoo.parser.assembly import Parser
+from zoo.parser.base import ParsingModel
+from zoo.parser.paper.phrase import PhraseNetwork
+from zoo.parser.paper.pipeline import PaperPipeline
+from zoo.parser.paper.upper import ClauseNetwork, RoleNetwork
+from zoo.parser.paper.words import Batch, Lexicon
+from zoo.parser.subnet import Subnet
+
+Settings = dict[str, Any] | None
+SENTENCES_IN_A_LOSS = 32  # a fixed divisor, so that a sentence weighs the same in any batch
+
+
+class _ForTheLexicon(ParsingModel):
+    word_level_class = Lexicon
+    pipeline_class = PaperPipeline
+    word_level: Lexicon
+
+    def suggested_epochs(self, corpus: Corpus) -> int:
+        return round(3 * (30_000 / len(corpus.rows("train")["words"])) ** 0.7) or 1
+
+
+class PaperSubnet(_ForTheLexicon, Subnet):
+    """A subnet of the paper's parser.
+
+    Args:
+        units: Hidden units for each phrase block. By default, as suits the level.
+        shared: Whether the Phrase level's blocks, or the Roles level's clauses, share weights.
+        lr: The peak learning rate.
+        weight_decay: AdamW's weight decay.
+        seed: Seeds the weights and the simulated input.
+        vocabulary: Built from the training data.
+    """
+
+    default_units: ClassVar[int]
+    network: Any
+
+    def __init__(
+        self,
+        units: int | None = None,
+        shared: bool = True,
+        lr: float = 8e-3,
+        weight_decay: float = 0.03,
+        seed: int = 0,
+        vocabulary: Settings = None,
+    ) -> None:
+        super().__init__()
+        self.save_hyperparameters(logger=False)
+        self.hparams["units"] = self.default_units if units is None else units
+        self.require(positive=["units", "lr"], shares=["weight_decay"])
+        if not shared and self.part_name() not in ("phrase", "roles"):
+            raise ZooError("Only the phrase and roles subnets have a form without shared weights.")
+        self.restore()
+
+    def build(self, vocabulary: dict[str, Any]) -> nn.Module:
+        return ClauseNetwork(len(vocabulary["features"]), self.hparams["units"], self.levels)
+
+    def loss(self, batch: Batch, rng: np.random.Generator) -> Tensor:
+        return self.network.loss(batch.gold, batch.patterns, rng) / SENTENCES_IN_A_LOSS
+
+
+class PaperPhrase(PaperSubnet):
+    kind, levels, default_units = "parser-paper-phrase", ("phrase",), 32
+
+    def build(self, vocabulary: dict[str, Any]) -> nn.Module:
+        return PhraseNetwork(
+            len(vocabulary["features"]), self.hparams["units"], self.hparams["shared"]
+        )
+
+
+class PaperStructure(PaperSubnet):
+    kind, levels, default_units = "parser-paper-structure", ("structure",), 48
+
+
+class PaperRoles(PaperSubnet):
+    kind, levels, default_units = "parser-paper-roles", ("roles",), 48
+
+    def build(self, vocabulary: dict[str, Any]) -> nn.Module:
+        features, roles = len(vocabulary["features"]), len(vocabulary["roles"])
+        return RoleNetwork(features, self.hparams["units"], roles, self.hparams["shared"])
+
+
+class PaperInterclause(PaperSubnet):
+    kind, levels, default_units = "parser-paper-interclause", ("interclause",), 32
+
+
+class PaperClauses(PaperSubnet):
+    kind, levels, default_units = "parser-paper-clauses", ("structure", "interclause"), 64
+
+
+class PaperParser(_ForTheLexicon, Parser):
+    """The paper's four subnets. Each argument holds one subnet's settings.
+
+    Args:
+        phrase: For the Phrase subnet.
+        structure: For the Clause Structure subnet.
+        roles: For the Roles subnet.
+        interclause: For the Interclause subnet.
+        clauses: If given, for one module in the place of `structure` and `interclause`.
+        seed: Seeds the subnets that have no seed of their own.
+        vocabulary: Built from the training data.
+    """
+
+    kind = "parser-paper"
+    subnet_classes = PaperSubnet.__subclasses__()
+
+    def __init__(
+        self,
+        phrase: Settings = None,
+        structure: Settings = None,
+        roles: Settings = None,
+        interclause: Settings = None,
+        clauses: Settings = None,
+        seed: int = 0,
+        vocabulary: Settings = None,
+    ) -> None:
+        super().__init__()
+        self.save_hyperparameters(logger=False)
+        self.make_parts()
+
+    def add_word(self, word: str, like: str | None = None, features: Iterable[str] = ()) -> None:
+        """Adds or changes a word without training: `like` a known word, or with `features`."""
+        self._require_vocabulary()
+        if like is not None and (problem := self.word_level.refusal([like])):
+            raise ZooError(problem)
+        self.word_level.add(word, [*self.word_level.features(like or ""), *features])

@@ -1,0 +1,150 @@
+"""The LightningModules of the parser for real text."""
+
+from typing import Any, ClassVar
+
+import numpy as np
+from torch import Tensor, nn
+
+from zoo.errors import ZooError
+from zoo.model import Corpus
+from zoo.parser.assembly import Parser
+from zoo.parser.base import ParsingModel
+from zoo.parser.real.network import Network
+from zoo.parser.real.pipeline import TreebankPipeline
+from zoo.parser.real.words import MAX_LOOKAHEAD, Batch, OpenVocabulary
+from zoo.parser.subnet import Subnet
+
+Settings = dict[str, Any] | None
+
+
+class _ForTreebanks(ParsingModel):
+    word_level_class = OpenVocabulary
+    pipeline_class = TreebankPipeline
+
+    def suggested_epochs(self, corpus: Corpus) -> int:
+        words = sum(map(len, corpus.rows("train")["words"]))
+        return int(np.clip(round(60 * (20_000 / words) ** 0.45), 4, 100))
+
+    def description(self) -> dict[str, Any]:
+        description = super().description()
+        # These may name folders, and the vocabulary now holds all that they gave.
+        description["hyperparameters"]["word_level"] = None
+        return description
+
+
+class TreebankSubnet(_ForTreebanks, Subnet):
+    """A subnet for real text.
+
+    Args:
+        units: LSTM units in a layer. By default, as suits the level; so too the next four.
+        layers: LSTM layers.
+        embedding: The size of the learned features of spelling.
+        width: Units that join the LSTM's output at a word with that at the next words.
+        pair_units: Hidden units for each pair of phrases.
+        lookahead: How many later words can change what it makes of a word.
+        reach: How many phrases a link can span, backwards and forwards.
+        dropout: The share of units silenced in training.
+        tag_weight: The weight of a second task, naming each word's class and relation.
+        lr: The peak learning rate.
+        weight_decay: AdamW's weight decay.
+        word_level: `features`, how many features of spelling to keep; `vectors`, a BERT-like model
+            to distil word vectors from, with their `vector_size`; or `like`, a parser whose Word
+            level to use.
+        seed: Seeds the weights and the noise.
+        vocabulary: Built from the training data.
+    """
+
+    sizes: ClassVar[dict[str, int]]
+    network: Network
+
+    def __init__(
+        self,
+        units: int | None = None,
+        layers: int | None = None,
+        embedding: int | None = None,
+        width: int | None = None,
+        pair_units: int | None = None,
+        lookahead: int = 2,
+        reach: list[int] | None = None,
+        dropout: float = 0.25,
+        tag_weight: float = 0.1,
+        lr: float = 4e-3,
+        weight_decay: float = 0.05,
+        word_level: Settings = None,
+        seed: int = 0,
+        vocabulary: Settings = None,
+    ) -> None:
+        super().__init__()
+        self.save_hyperparameters(logger=False)
+        for name, default in {**self.sizes, "reach": [24, 16]}.items():
+            self.hparams[name] = default if self.hparams[name] is None else self.hparams[name]
+        self.require(positive=[*self.sizes, "lr"], shares=["dropout", "weight_decay"])
+        if not 0 <= lookahead <= MAX_LOOKAHEAD:
+            raise ZooError(f"lookahead must be from 0 to {MAX_LOOKAHEAD}, not {lookahead}.")
+        if len(reach := self.hparams["reach"]) != 2 or not all(2 <= own <= 100 for own in reach):
+            raise ZooError(f"reach must be two numbers from 2 to 100, not {reach}.")
+        self.restore()
+
+    def build(self, vocabulary: dict[str, Any]) -> nn.Module:
+        return Network(self.levels, vocabulary, self.hparams)
+
+    def loss(self, batch: Batch, rng: np.random.Generator) -> Tensor:
+        return self.network.loss(batch, rng)
+
+
+def _sizes(units: int, layers: int, embedding: int, width: int, pair_units: int) -> dict[str, int]:
+    return locals()
+
+
+class TreebankPhrase(TreebankSubnet):
+    kind, levels, sizes = "parser-treebank-phrase", ("phrase",), _sizes(128, 1, 32, 128, 1)
+
+
+class TreebankStructure(TreebankSubnet):
+    kind, levels, sizes = "parser-treebank-structure", ("structure",), _sizes(96, 1, 32, 96, 64)
+
+
+class TreebankRoles(TreebankSubnet):
+    kind, levels, sizes = "parser-treebank-roles", ("roles",), _sizes(192, 2, 48, 192, 128)
+
+
+class TreebankInterclause(TreebankSubnet):
+    kind, levels, sizes = "parser-treebank-interclause", ("interclause",), _sizes(64, 1, 24, 64, 48)
+
+
+class TreebankClauses(TreebankSubnet):
+    kind, levels = "parser-treebank-clauses", ("structure", "interclause")
+    sizes = _sizes(128, 1, 32, 128, 64)
+
+
+class TreebankParser(_ForTreebanks, Parser):
+    """The four subnets for real text. Each argument holds one subnet's settings.
+
+    Args:
+        phrase: For the Phrase subnet.
+        structure: For the Clause Structure subnet.
+        roles: For the Roles subnet.
+        interclause: For the Interclause subnet.
+        clauses: If given, for one module in the place of `structure` and `interclause`.
+        word_level: As for a subnet.
+        seed: Seeds the subnets that have no seed of their own.
+        vocabulary: Built from the training data.
+    """
+
+    kind = "parser-treebank"
+    subnet_classes = TreebankSubnet.__subclasses__()
+
+    def __init__(
+        self,
+        phrase: Settings = None,
+        structure: Settings = None,
+        roles: Settings = None,
+        interclause: Settings = None,
+        clauses: Settings = None,
+        word_level: Settings = None,
+        seed: int = 0,
+        vocabulary: Settings = None,
+    ) -> None:
+        super().__init__()
+        self.save_hyperparameters(logger=False)
+        self.make_parts()

@@ -1,0 +1,98 @@
+"""Splits raw text into words, as the training treebank does."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+from unicodedata import category
+
+_MARKS = "".join(filter(lambda c: category(c)[0] == "M", map(chr, range(0x300, 0x3100))))
+_LETTER = rf"[\w{_MARKS}\u200c\u200d]"
+_TOKEN = re.compile(
+    rf"""(?P<whole>
+        (?:https?://|www\.)\S*[\w/]
+      | [\w.+-]{{1,64}}@\w[\w.-]*\w
+      | (?:[^\W\d]\.){{2,}}(?!\w)
+      | \d+(?:[.,:/]\d+)+{_LETTER}*
+      | [:;]-?[()DP](?!\w)
+    )
+    | (?P<word>{_LETTER}+(?:['’.&-]{_LETTER}+)*['’.]?)
+    | [.!?]+ | (?P<mark>\S)(?P=mark)*[\ufe0f{_MARKS}]*""",
+    re.VERBOSE,
+)
+_LEAST_COUNT = 3
+
+
+def learn_conventions(
+    sentences: Iterable[list[str]], contractions: Mapping[str, list[str]]
+) -> dict[str, Any]:
+    """What a treebank's words show of how it was cut."""
+    counts = Counter(_folded(word) for words in sentences for word in words)
+    known = [word for word, count in counts.items() if count >= _LEAST_COUNT and len(word) > 1]
+    hyphenated = sum(n for word, n in counts.items() if re.search(r"[^\W\d]-[^\W\d]", word))
+    return {
+        "contractions": {_folded(token): words for token, words in contractions.items()},
+        "endings": [word for word in known if re.fullmatch(r"(n?'|-)[^\W\d][\w-]*", word)],
+        "beginnings": [word for word in known if re.fullmatch(r"[^\W\d]+'", word)],
+        "unbroken": [
+            word
+            for word in known
+            if re.fullmatch(r"[^\W\d]+([-'.]\w+)*\.?", word) and not word.isalpha()
+        ],
+        "splits_hyphens": counts["-"] > hyphenated,
+    }
+
+
+def _folded(word: str) -> str:
+    return word.lower().replace("’", "'")
+
+
+class Tokeniser:
+    def __init__(self, conventions: Mapping[str, Any]) -> None:
+        self.contractions = conventions["contractions"]
+        self.endings, self.beginnings = (
+            sorted(conventions[name], key=len, reverse=True) for name in ("endings", "beginnings")
+        )
+        self.unbroken = {*conventions["unbroken"], *self.endings, *self.beginnings}
+        self.splits_hyphens = conventions["splits_hyphens"]
+
+    def __call__(self, text: str) -> list[str]:
+        words = []
+        for chunk in text.split():
+            folded = _folded(chunk)
+            if (chunk.isalnum() and folded not in self.contractions) or folded in self.unbroken:
+                words.append(chunk)
+                continue
+            for token in _TOKEN.finditer(chunk):
+                words += self._pieces(token[0]) if token["word"] else [token[0]]
+        return words
+
+    def _pieces(self, word: str, depth: int = 0) -> Iterator[str]:
+        folded = _folded(word)
+        if folded in self.unbroken or depth > 8:
+            yield word
+        elif pieces := self.contractions.get(folded):
+            yield from _spelled_like(word, pieces)
+        elif cut := self._cut(folded if len(folded) == len(word) else word):
+            yield from self._pieces(word[:cut], depth + 1)
+            yield from self._pieces(word[cut:], depth + 1)
+        else:
+            yield from filter(None, re.split("(-)", word)) if self.splits_hyphens else [word]
+
+    def _cut(self, word: str) -> int:
+        if word[-1] in ".'":
+            return len(word) - 1
+        for ending in filter(word.endswith, self.endings):
+            return len(word) - len(ending)
+        return len(next(filter(word.startswith, self.beginnings), ""))
+
+
+def _spelled_like(token: str, pieces: list[str]) -> Iterator[str]:
+    """Pieces that add up to the token keep its letters, as in "Do" and "n't"."""
+    if sum(map(len, pieces)) != len(token):
+        yield pieces[0].capitalize() if token[0].isupper() else pieces[0]
+        yield from pieces[1:]
+        return
+    for piece in pieces:
+        yield token[: len(piece)]
+        token = token[len(piece) :]

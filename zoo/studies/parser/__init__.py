@@ -1,0 +1,1 @@
+"""The experiments of Jain and Waibel's section 4."""

@@ -1,0 +1,137 @@
+"""The paper's Figures 3 and 4: what the units do while its example sentence is heard."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from pandas import DataFrame
+
+from datamodules.grammar.datamodule import PAPER_SENTENCES
+from zoo import ZooError, load
+from zoo.parser import PaperParser
+from zoo.parser.paper.blocks import TICKS
+from zoo.parser.paper.gold import NO_HOST, RELATIONS
+from zoo.plots.traces import traces
+from zoo.studies.study import Claim, Findings, Study
+
+WORDS = PAPER_SENTENCES[0].split()
+SHOWN_BLOCKS = 6
+
+
+def _units(parser: PaperParser) -> dict[tuple[str, str, str], np.ndarray]:
+    """Each unit's activity over the ticks, by level, group and name."""
+    stream, steps = parser.stream(), []
+    for word in WORDS:
+        if (error := stream.feed(word).error) is not None:
+            raise ZooError(error)
+        steps.append(stream.activations())
+    stream.finish()
+    steps.append(stream.activations())
+    mapping, roles, hosts = (
+        np.concatenate([step[name] for step in steps])
+        for name in ("structure.mapping", "roles.labels", "interclause.hosts")
+    )
+    labels = ["ACTION", *parser.word_level.vocabulary["roles"]]
+    units = {}
+    for clause in range(2):
+        name = f"Clause {clause + 1}"
+        for block in range(mapping.shape[1]):
+            units["structure", name, f"phrase {block + 1}"] = mapping[:, block, clause]
+            for number, label in enumerate(labels, 1):
+                units["roles", f"{name}, phrase {block + 1}", label] = roles[
+                    :, clause, block, number
+                ]
+        units["interclause", name, "MAIN"] = hosts[:, clause, NO_HOST]
+        units["interclause", name, f"{RELATIONS[0]} to phrase 1"] = hosts[:, clause, 0]
+    return units
+
+
+def run(settings: Any) -> Findings:
+    parser = load(settings.parser)
+    if not isinstance(parser, PaperParser):
+        raise ZooError(f"{settings.parser} is not an assembled parser of the paper's kind.")
+    units = _units(parser)
+    heard = [*np.repeat(WORDS, TICKS), *["(end)"] * len(next(iter(units.values())))]
+    results = DataFrame(
+        [
+            (*key, tick + 1, heard[tick], value)
+            for key, own in units.items()
+            for tick, value in enumerate(own)
+        ],
+        columns=["level", "group", "unit", "tick", "word", "activation"],
+    )
+    mapping = {
+        (f"Clause {clause}", f"phrase {block}"): units[
+            "structure", f"Clause {clause}", f"phrase {block}"
+        ]
+        for clause in (1, 2)
+        for block in range(1, SHOWN_BLOCKS + 1)
+    }
+    group = "Clause 1, phrase 1"
+    roles = {
+        (group, role): units["roles", group, role] for role in ("AGENT", "PATIENT", "RECIPIENT")
+    }
+    figures = {
+        "figure-3": traces("Clause Structure: the mapping units", mapping, WORDS, TICKS),
+        "figure-4": traces('Clause Roles: the labels of "The dog"', roles, WORDS, TICKS),
+    }
+    return Findings(results, list(_claims(units)), {}, figures)
+
+
+def _claims(units: dict[tuple[str, str, str], np.ndarray]) -> Iterator[Claim]:
+    def after(word: str, *key: str) -> float:
+        tick = -1 if word == "end" else TICKS * (WORDS.index(word) + 1) - 1
+        return float(units[key][tick])  # type: ignore[index]
+
+    def mapped(statement: str, word: str, clause: int, blocks: range) -> Claim:
+        values = [after(word, "structure", f"Clause {clause}", f"phrase {b}") for b in blocks]
+        listed = ", ".join(f"{value:.2f}" for value in values)
+        result = f'After "{word}", phrases {blocks[0]} to {blocks[-1]} are in clause {clause} at {listed}.'
+        return Claim(statement, result, [min(values) > 0.5])
+
+    def first_phrase(word: str) -> dict[str, float]:
+        roles = ("AGENT", "PATIENT", "RECIPIENT")
+        return {role: after(word, "roles", "Clause 1, phrase 1", role) for role in roles}
+
+    def leading(statement: str, word: str, role: str) -> Claim:
+        own = first_phrase(word)
+        listed = ", ".join(f"{name} {value:.2f}" for name, value in own.items())
+        return Claim(statement, f'After "{word}": {listed}.', [own[role] == max(own.values())])
+
+    yield mapped("The first determiner already suggests an embedded clause.", "The", 2, range(2, 5))
+    yield mapped('"ate" settles an embedded clause of three phrases.', "ate", 2, range(2, 5))
+    yield mapped("The main clause resumes after it.", "given", 1, range(5, 7))
+    relative = after("who", "interclause", "Clause 2", "RELATIVE to phrase 1")
+    yield Claim(
+        "The relative link is there with the embedded clause.",
+        f'{relative:.2f} after "who".',
+        [relative > 0.5],
+    )
+    yield leading("The first phrase is taken for the agent until the main verb.", "snake", "AGENT")
+    yield leading('"was given" at once makes it the recipient.', "given", "RECIPIENT")
+    yield leading("The recipient reading stands at the end.", "end", "RECIPIENT")
+    agent = after("bone", "roles", "Clause 1, phrase 7", "AGENT")
+    yield Claim(
+        'An agent ("by Mary") is then expected.',
+        f'{agent:.2f} on the empty block after "bone"; 0.25 counts.',
+        [agent >= 0.25],
+    )
+    wanted = enumerate(("AGENT", "ACTION", "PATIENT"), 2)
+    least = min(after("ate", "roles", f"Clause 2, phrase {block}", role) for block, role in wanted)
+    yield Claim(
+        "Agent, action and patient are predicted for the second clause.",
+        f'The weakest is {least:.2f} after "ate".',
+        [least > 0.5],
+    )
+
+
+STUDY = Study(
+    title="The incremental parser: dynamic behaviour",
+    method=(
+        f'A trained parser hears "{PAPER_SENTENCES[0]}", a pattern that training leaves out. Each '
+        f"word lasts {TICKS} ticks. What it predicts reflects our grammar's frequencies, which are "
+        "not those of the paper's corpus. Nothing here is random, so the seed changes nothing."
+    ),
+    run=run,
+    options={"parser": ("parser-paper", "The trained parser to watch.")},
+)

@@ -1,0 +1,120 @@
+"""How far a parser trained on a few sentences gets with others."""
+
+from collections.abc import Iterator
+from random import Random
+from typing import Any
+
+from pandas import DataFrame
+
+from datamodules.grammar.datamodule import GrammarDataModule, paper_row
+from datamodules.grammar.lexicon import pattern, with_other_ids
+from datamodules.grammar.substitutions import SUBSTITUTIONS, substituted
+from datamodules.parses.rows import Row
+from zoo.parser import PaperParser
+from zoo.parser.metrics import score
+from zoo.plots.accuracy import bars
+from zoo.studies.parser.training import (
+    PAPER_SIZE,
+    SHARED,
+    SHARING,
+    UNSHARED,
+    Pair,
+    lead,
+    measured,
+    pairs,
+)
+from zoo.studies.statistics import Estimate, estimates
+from zoo.studies.study import Claim, Findings, Study
+
+TRAINING, IDS, NEW = "training sentences", "other IDs", "new patterns"
+TRIES = 3000
+
+
+def _tests(pair: Pair) -> dict[str, list[Row]]:
+    rng, training = Random(pair.seed), pair.rows("train")[:TRIES]
+    known = {pattern(words) for words in pair.data.rows("train")["words"]}
+    tests = {
+        TRAINING: training,
+        IDS: [{**row, "words": with_other_ids(row["words"], rng)} for row in training],
+    }
+    for kind in SUBSTITUTIONS:
+        sentences = substituted(pair.data.trees["train"], kind, rng, TRIES)
+        rows = (paper_row(sentence) for sentence in sentences if sentence.fits())
+        novel = {pattern(row["words"]): row for row in rows}
+        tests[f"{kind} substituted"] = [row for own, row in novel.items() if own not in known]
+    return tests | {NEW: pair.rows("test")}
+
+
+def _subnets(parser: PaperParser, rows: list[Row]) -> Iterator[dict[str, Any]]:
+    parses = [parse.to_dict() for parse in parser.parse_rows(rows)]
+    for name in parser.parts:
+        part = parser.part(name)
+        yield {"test": f"{name} subnet, simulated input", **measured(part, rows)}
+        real = score(parses, rows, part.levels)["accuracy"]
+        yield {"test": f"{name} subnet, real input", "count": len(rows), "accuracy": real}
+
+
+def run(settings: Any) -> Findings:
+    records = []
+    for pair in pairs(settings):
+        tests = _tests(pair)
+        for model, parser in pair.parsers.items():
+            own = [{"test": test, **measured(parser, rows)} for test, rows in tests.items()]
+            own += _subnets(parser, tests[NEW])
+            records += [{"model": model, "seed": pair.seed, **record} for record in own]
+    results = DataFrame(records).dropna()
+    is_part = results.test.str.contains("subnet")
+    whole, parts = (
+        estimates(results[own], ["test", "model"], ["accuracy"]) for own in (~is_part, is_part)
+    )
+    return Findings(
+        results,
+        list(_claims(results)),
+        {
+            "Whole parses": whole.accuracy.unstack(sort=False),
+            "Each subnet's own level, on new patterns": parts.accuracy.unstack(sort=False),
+        },
+        {"generalisation": bars("Whole parses right, with and without shared weights", whole, {})},
+    )
+
+
+def _claims(results: DataFrame) -> Iterator[Claim]:
+    tests = results[results.model == SHARED].groupby("test").accuracy
+    shared = {test: Estimate.of(values) for test, values in tests}
+    yield Claim(
+        "The separately trained subnets work together, without further training.",
+        f"{shared[TRAINING]} on the training sentences; 0.95 counts.",
+        [shared[TRAINING].mean >= 0.95],
+    )
+    yield Claim(
+        "Words that differ only in their ID part need no training.",
+        f"{shared[IDS]}, against {shared[TRAINING]}.",
+        [shared[IDS].mean >= shared[TRAINING].mean - 0.01],
+    )
+    for kind, statement, least in [
+        ("word", "Substituting a single word is tolerated almost without exception.", 0.95),
+        ("phrase", "Substituting a phrase causes only some errors.", 0.75),
+        ("clause", "Interchanging the clauses of familiar sentences works quite well.", 0.75),
+    ]:
+        if own := shared.get(f"{kind} substituted"):
+            yield Claim(statement, f"{own}; {least} counts.", [own.mean >= least])
+    gain = lead(results[results.test == NEW], SHARED, UNSHARED)
+    yield Claim(
+        "Weight sharing helps with novel sentences.",
+        f"Its lead on new patterns is {gain}.",
+        [gain.is_above(0)] if results.seed.nunique() > 1 else [],
+    )
+
+
+STUDY = Study(
+    title="The incremental parser: generalisation",
+    method=(
+        "Parsers train on clean, rule-generated sentences. A substitution changes a training "
+        "sentence into a word-class pattern that training never had; phrases and clauses come from "
+        f"other training sentences. {SHARING}"
+    ),
+    run=run,
+    model=PaperParser,
+    data=GrammarDataModule,
+    defaults={"networks": 3, "epochs": 30, **PAPER_SIZE},
+)

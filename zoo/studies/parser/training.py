@@ -1,0 +1,83 @@
+"""Trains the parsers of a study: for each seed, one with shared weights and one without."""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from pandas import DataFrame
+from pytorch_lightning import Trainer
+
+from datamodules.grammar.datamodule import GrammarDataModule, paper_row
+from datamodules.parses.rows import Row, as_columns
+from zoo.errors import ZooError
+from zoo.parser import PaperParser, assemble
+from zoo.parser.base import ParsingModel
+from zoo.progress import Progress
+from zoo.studies.statistics import Estimate
+
+SHARED, UNSHARED = "shared", "unshared"
+PAPER_SIZE = {
+    "data.sentences": 200,
+    "data.held_out": 1000,
+    "data.noise": 0.0,
+    "data.batch_size": 160,
+}
+SHARING = (
+    "`unshared` gives each phrase block, and each clause of the Roles level, weights of its own; "
+    "the two parsers of a seed have the same sentences. A parse counts only if all of it is right. "
+    "Figures are means over seeds, with 95% confidence intervals. A lead counts when the interval "
+    "of the paired differences lies above 0."
+)
+
+
+class Pair(NamedTuple):
+    seed: int
+    data: GrammarDataModule
+    parsers: dict[str, PaperParser]
+
+    def rows(self, split: str) -> list[Row]:
+        return [paper_row(sentence) for sentence in self.data.trees[split] if sentence.fits()]
+
+
+def pairs(settings: Any) -> Iterator[Pair]:
+    if not settings.data.held_out:
+        raise ZooError("A study needs test sentences. Raise --data.held_out.")
+    own = settings.model.as_dict()
+    for seed in range(settings.seed * settings.networks, (settings.seed + 1) * settings.networks):
+        data = GrammarDataModule(**settings.data.as_dict(), seed=seed)
+        shared = _fit(PaperParser(**own, seed=seed), data, settings.epochs, f"Seed {seed}")
+        # The other subnets train alone, so they would come out the same again.
+        unshared = [
+            _fit(
+                type(part)(**part.own_settings() | {"shared": False}),
+                data,
+                settings.epochs,
+                f"Unshared {name}",
+            )
+            for name in ("phrase", "roles")
+            for part in [shared.part(name)]
+        ]
+        yield Pair(seed, data, {SHARED: shared, UNSHARED: assemble(shared, *unshared)})
+
+
+def _fit(model: Any, data: GrammarDataModule, epochs: int, title: str) -> Any:
+    Trainer(
+        accelerator="cpu",
+        max_epochs=epochs,
+        callbacks=[Progress(title)],
+        logger=False,
+        enable_checkpointing=False,
+        enable_model_summary=False,
+        limit_val_batches=0,
+    ).fit(model, datamodule=data)
+    return model.eval()
+
+
+def measured(model: ParsingModel, rows: list[Row]) -> dict[str, Any]:
+    accuracy = model.evaluate(as_columns(rows))["accuracy"] if rows else float("nan")
+    return {"count": len(rows), "accuracy": accuracy}
+
+
+def lead(results: DataFrame, model: str, rival: str) -> Estimate:
+    """Of the mean accuracy over these results, seed by seed."""
+    means = results.groupby(["model", "seed"]).accuracy.mean()
+    return Estimate.of(means[model] - means[rival])
