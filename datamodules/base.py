@@ -23,6 +23,8 @@ class CorpusDataModule(LightningDataModule):
     With `all_rows` set, training runs over every split and nothing is held out.
     """
 
+    may_train_on_all = True
+
     def __init__(self, batch_size: int | None, seed: int) -> None:
         super().__init__()
         if batch_size is not None and batch_size < 1:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 import torch
-from parses import NOUNS, VERBS, roles
+from parses import NOUNS, VERBS, roles, toy_treebank
 from safetensors.torch import save_file
 
 from datamodules.grammar.datamodule import GrammarDataModule
@@ -101,6 +101,12 @@ def test_a_users_treebank_with_the_defaults(zoo, treebank_file):
     assert json.loads(zoo("evaluate", "m", treebank_file, "--json").out)["role_f1"] > 0.98
     card = Path("m/README.md").read_text()
     assert "roles from dependency relations" in card and str(treebank_file.parent) not in card
+
+
+def test_a_test_file_stays_out_of_training(fit, tmp_path):
+    other = toy_treebank(tmp_path / "dev.conllu", 7)
+    card = fit("parser-treebank", "m", "--data.test_path", other, "--finish", 1, epochs=1).card
+    assert card["metrics"]["sentences"] == 7 and "all_rows" not in card
 
 
 def test_distilled_vectors_need_their_model_only_for_training(fit, tmp_path):

@@ -225,8 +225,8 @@ def _runs_together(first: Phrase, second: Phrase) -> bool:
     """Whether a listener would take the two for one phrase, which a gate cannot undo."""
     last, word = first.words[-1], second.words[0]
     if has(last, "to"):
-        return has(word, "base", "determiner", "adjective", "noun", "pronoun")
-    return has(last, "adjective") and has(word, "adjective", "noun")
+        return has(word, "to", "base", "determiner", "adjective", "noun", "pronoun")
+    return has(last, "adjective", "determiner") and has(word, "adjective", "noun")
 
 
 def sentences(rng: Random) -> Iterator[Sentence]:

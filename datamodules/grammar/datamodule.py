@@ -61,9 +61,9 @@ class GrammarDataModule(ParseDataModule):
 
     def __init__(
         self,
-        sentences: int = 30_000,
+        sentences: int = 55_000,
         held_out: int = 3000,
-        noise: float = 0.4,
+        noise: float = 0.5,
         batch_size: int = 320,
         seed: int = 0,
     ) -> None:

@@ -45,7 +45,7 @@ VERBS = {
 _DOUBLED = {"run", "swim", "dig", "drop", "plan"}
 
 OTHERS = {
-    "determiner singular plural": "the my your his our their",
+    "determiner singular plural": "the my your his her our their",
     "determiner singular": "a an this every",
     "determiner plural": "some these two",
     "adjective size": "big small tall little huge",

@@ -24,7 +24,7 @@ def _word(sentence: Sentence, donor: Sentence, rng: Random) -> bool:
 
 def _alternatives(word: str, phrase: Phrase, sentence: Sentence) -> list[str]:
     """Words that leave the sentence meaningful, and its parse as it is."""
-    if has(word, "determiner"):
+    if has(word, "determiner") and phrase.is_common:
         return words_with("determiner", phrase.agreement)
     if has(word, "adjective"):
         return words_with("adjective")

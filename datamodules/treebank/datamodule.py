@@ -24,7 +24,7 @@ class TreebankDataModule(ParseDataModule):
 
     Args:
         path: A CoNLL-U file, plain or gzipped, with or without PropBank's labels.
-        test_path: Another such file, to test on in place of a share of `path`.
+        test_path: Another such file, only ever to test on. All of `path` is then trained on.
         validation: The share of the sentences held out for validation.
         test: The same for testing.
         noise: The share of training sentences that, in each epoch, are made to look like speech.
@@ -52,7 +52,7 @@ class TreebankDataModule(ParseDataModule):
         self.path, self.validation, self.test = str(path), validation, test
         self.generated, self.test_path = generated, test_path
         if test_path is not None:
-            self.test = 0.0
+            self.validation, self.test, self.may_train_on_all = 0.0, 0.0, False
 
     @cached_property
     def _treebank(self) -> Treebank:

@@ -61,7 +61,7 @@ class Training:
             trainer = self._fit(SPLIT, self.epochs, start)
             self._measure()
             start = None
-        has_held_out = self.data.size("validation", "test")
+        has_held_out = self.data.size("validation", "test") and self.data.may_train_on_all
         if self.settings.finish > 0 and has_held_out:
             self.data.all_rows = True
             self.card["all_rows"] = True

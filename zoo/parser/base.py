@@ -1,6 +1,7 @@
 """What subnets and assembled parsers share as LightningModules: training and scoring."""
 
 from collections.abc import Iterable, Sequence
+from functools import partial
 from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
@@ -11,6 +12,7 @@ from zoo.model import Corpus, Model, Rows
 from zoo.parser.interfaces import Pipeline, WordLevel
 from zoo.parser.metrics import LEVELS, Row, score
 from zoo.parser.results import Parse
+from zoo.parser.side_by_side import summed_loss
 
 if TYPE_CHECKING:
     from zoo.parser.subnet import Subnet
@@ -90,8 +92,11 @@ class ParsingModel(Model):
 
     def training_step(self, batch: Any) -> Tensor:
         self.schedule_lr()
-        losses = [subnet.loss(batch, subnet.noise(self.global_step)) for subnet in self.subnets()]
-        return torch.stack(losses).sum()
+        tasks = [
+            (partial(subnet.loss, batch, subnet.noise(self.global_step)), subnet.own_parameters())
+            for subnet in sorted(self.subnets(), key=lambda own: "roles" not in own.levels)
+        ]  # the slowest first
+        return summed_loss(tasks, self.device)
 
     def on_before_optimizer_step(self, optimizer: torch.optim.Optimizer) -> None:
         for group in optimizer.param_groups:

@@ -34,7 +34,7 @@ class Subnet(ParsingModel):
         return [self]
 
     def own_parameters(self) -> list[nn.Parameter]:
-        return list(self.network.parameters())
+        return [weight for weight in self.network.parameters() if weight.requires_grad]
 
     def own_settings(self) -> dict[str, Any]:
         return {k: v for k, v in self.hparams.items() if k not in NOT_OWN}

@@ -24,6 +24,8 @@ class Estimate(NamedTuple):
         return self.mean - self.margin > level
 
     def __str__(self) -> str:
+        if np.isnan(self.mean):
+            return "-"
         return f"{self.mean:.2f}" + (f" ± {self.margin:.2f}" if self.margin < np.inf else "")
 
 

@@ -26,7 +26,7 @@ class _ForTheLexicon(ParsingModel):
     word_level: Lexicon
 
     def suggested_epochs(self, corpus: Corpus) -> int:
-        return round(3 * (30_000 / len(corpus.rows("train")["words"])) ** 0.7) or 1
+        return round(30 * (200 / len(corpus.rows("train")["words"])) ** 0.48)
 
 
 class PaperSubnet(_ForTheLexicon, Subnet):
@@ -48,7 +48,7 @@ class PaperSubnet(_ForTheLexicon, Subnet):
         self,
         units: int | None = None,
         shared: bool = True,
-        lr: float = 8e-3,
+        lr: float = 0.012,
         weight_decay: float = 0.03,
         seed: int = 0,
         vocabulary: Settings = None,
@@ -78,11 +78,11 @@ class PaperPhrase(PaperSubnet):
 
 
 class PaperStructure(PaperSubnet):
-    kind, levels, default_units = "parser-paper-structure", ("structure",), 48
+    kind, levels, default_units = "parser-paper-structure", ("structure",), 64
 
 
 class PaperRoles(PaperSubnet):
-    kind, levels, default_units = "parser-paper-roles", ("roles",), 48
+    kind, levels, default_units = "parser-paper-roles", ("roles",), 40
 
     def build(self, vocabulary: dict[str, Any]) -> nn.Module:
         features, roles = len(vocabulary["features"]), len(vocabulary["roles"])
@@ -90,7 +90,7 @@ class PaperRoles(PaperSubnet):
 
 
 class PaperInterclause(PaperSubnet):
-    kind, levels, default_units = "parser-paper-interclause", ("interclause",), 32
+    kind, levels, default_units = "parser-paper-interclause", ("interclause",), 24
 
 
 class PaperClauses(PaperSubnet):

@@ -72,7 +72,7 @@ class RoleLabels(Labels):
         super().__init__()
         count, units = len(vocabulary["roles"]), settings["pair_units"]
         self.roles = Links(units, count, settings["reach"])
-        self.hosts = Links(units // 2, 1, [own * 2 // 3 for own in settings["reach"]])
+        self.hosts = Links(max(1, units * 3 // 4), 1, [own * 2 // 3 for own in settings["reach"]])
         self._ends = self.roles.size, self.roles.size + self.hosts.size
         self.size = self._ends[1] + count
 
@@ -92,7 +92,10 @@ class RoleLabels(Labels):
         chart = simulated(gold, rng)
         verbs, roles = self._role_scores(features, chart)
         others, hosts = self._host_scores(features, chart)
-        steps, modified = gold.links[verbs.sources, ROLES:], gold.links[others.sources, MODIFIES, None]
+        steps, modified = (
+            gold.links[verbs.sources, ROLES:],
+            gold.links[others.sources, MODIFIES, None],
+        )
         odds = self.to_come(features)[verbs.sources].float()
         is_later = torch.as_tensor(steps > 0).to(odds)
         return (

@@ -48,7 +48,8 @@ class Links(nn.Module):
         indices += [columns * MARKS + marks.ravel()[cells], cells]
         source, target, distance, cell = torch.as_tensor(np.array(indices), device=features.device)
         halves = features.reshape(-1, self.size // 2)
-        pairs = halves.index_select(0, source).add_(halves.index_select(0, target))
+        own, other = halves.index_select(0, source), halves.index_select(0, target)
+        pairs = torch.addcmul(own + other, own, other, value=0.5)
         pairs = self.out(pairs.add_(self.distance.index_select(0, distance)).relu_()).float()
         scores = pairs.new_full((band.allowed.size, pairs.shape[1]), IMPOSSIBLE)
         return scores.index_copy_(0, cell, pairs).view(*band.allowed.shape, pairs.shape[1])

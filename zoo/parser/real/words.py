@@ -136,7 +136,9 @@ class OpenVocabulary(WordLevel):
 
     def _make_entries(self, words: Sequence[str]) -> Iterator[Entry]:
         plain = list(map(_plain, words))
-        features = [[self._features.get(own, 0) for own in spelling_features(word)] for word in plain]
+        features = [
+            [self._features.get(own, 0) for own in spelling_features(word)] for word in plain
+        ]
         vectors = np.zeros((len(words), 0), np.float32)
         if self._pieces:
             pieces = np.array([self._cut_into_pieces(word.lower()) for word in plain])
@@ -178,7 +180,9 @@ class OpenVocabulary(WordLevel):
         cells = np.zeros(lengths.max() * count, np.int64)
         cells[ahead[:, 0]] = ids
         grid, (features, vectors) = self.tensor(cells), self.look_up(list(kinds))
-        return Texts(features.index_select(0, grid), vectors.index_select(0, grid), count, owners, ahead)
+        return Texts(
+            features.index_select(0, grid), vectors.index_select(0, grid), count, owners, ahead
+        )
 
     def encode(self, rows: Sequence[Row]) -> Batch:
         texts = self.texts([row["words"] for row in rows])
