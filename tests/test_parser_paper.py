@@ -100,7 +100,7 @@ def fed(parser, text):
 def test_no_learning_unit_sees_an_id(parser):
     same, also, other = (
         fed(parser, text).activations()
-        for text in ("John gave the bone", "Peter sent the mitt", "John gave the dog")
+        for text in ("John gave the bone", "Peter showed the mitt", "John gave the dog")
     )
     assert all(np.array_equal(same[name], also[name]) for name in same)
     assert not np.allclose(same["roles.labels"], other["roles.labels"])
@@ -125,7 +125,7 @@ def test_the_stream_predicts_and_revises(parser):
         "John says Mary thinks Peter knows Fido barked": "3 clauses",
         "John left. Mary left.": "one sentence",
         "ahh " * 101: "100 words",
-        "The dgo barked": "'dgo' is not in the lexicon. Did you mean 'dog'?",
+        "The gardn barked": "'gardn' is not in the lexicon. Did you mean 'garden'?",
     }.items(),
 )
 def test_what_does_not_fit_is_refused_by_name(parser, sentence, limit):

@@ -1,19 +1,30 @@
 """Generated English for a treebank, in which passives and nested relatives are rare."""
 
-from itertools import islice
 from random import Random
 
 from datamodules.grammar.clauses import sentences
-from datamodules.grammar.datamodule import split_of
+from datamodules.grammar.sentence import Sentence
 from datamodules.parses.rows import Row
 
 _RARE = {"passive", "subject_relative", "object_relative"}
+_NESTED_SHARE = 0.15
+
+
+def _is_nested_twice(sentence: Sentence) -> bool:
+    """As in "The rat that the cat that the dog chased bit died": the verbs come inside out."""
+    verbs = [phrase.clause for phrase in sentence.phrases if phrase is phrase.clause.action]
+    return [clause.parent for clause in verbs[:2]] == verbs[1:] and len(verbs) == 3
 
 
 def generated_rows(count: int, seed: int) -> list[Row]:
-    rows = (
-        {**row, "words": [*row["words"], "."], "tags": [""] * len(row["words"]) + ["PUNCT punct<"]}
-        for row in (sentence.to_row() for sentence in sentences(Random(seed)))
-        if _RARE & {*row["constructions"]} and split_of(row["words"]) == "train"
-    )
-    return [{**row, "constructions": []} for row in islice(rows, count)]
+    nested = round(_NESTED_SHARE * count)
+    wanted, rows = {True: nested, False: count - nested}, []
+    for sentence in sentences(Random(seed)):
+        if _RARE & sentence.constructions and wanted[kind := _is_nested_twice(sentence)]:
+            wanted[kind] -= 1
+            row = sentence.to_row()
+            tags = [""] * len(row["words"]) + ["PUNCT punct<"]
+            rows.append({**row, "words": [*row["words"], "."], "tags": tags, "constructions": []})
+        if not any(wanted.values()):
+            break
+    return rows

@@ -22,7 +22,7 @@ class _KnownGradients(torch.autograd.Function):
 
     @staticmethod
     def backward(context: Any, scale: Tensor) -> tuple[Tensor | None, ...]:
-        return None, None, *(gradient.mul_(scale) for gradient in context.gradients)
+        return None, None, *(gradient * scale for gradient in context.gradients)
 
 
 @cache

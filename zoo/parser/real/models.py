@@ -64,12 +64,12 @@ class TreebankSubnet(_ForTreebanks, Subnet):
         embedding: int | None = None,
         width: int | None = None,
         pair_units: int | None = None,
-        lookahead: int = 2,
+        lookahead: int = 3,
         reach: list[int] | None = None,
-        dropout: float = 0.25,
+        dropout: float = 0.3,
         tag_weight: float = 0.1,
         lr: float = 4e-3,
-        weight_decay: float = 0.05,
+        weight_decay: float = 0.1,
         word_level: Settings = None,
         seed: int = 0,
         vocabulary: Settings = None,
@@ -101,15 +101,15 @@ class TreebankPhrase(TreebankSubnet):
 
 
 class TreebankStructure(TreebankSubnet):
-    kind, levels, sizes = "parser-treebank-structure", ("structure",), _sizes(96, 1, 32, 96, 64)
+    kind, levels, sizes = "parser-treebank-structure", ("structure",), _sizes(96, 1, 24, 96, 64)
 
 
 class TreebankRoles(TreebankSubnet):
-    kind, levels, sizes = "parser-treebank-roles", ("roles",), _sizes(192, 2, 48, 192, 128)
+    kind, levels, sizes = "parser-treebank-roles", ("roles",), _sizes(160, 1, 40, 160, 96)
 
 
 class TreebankInterclause(TreebankSubnet):
-    kind, levels, sizes = "parser-treebank-interclause", ("interclause",), _sizes(64, 1, 24, 64, 48)
+    kind, levels, sizes = "parser-treebank-interclause", ("interclause",), _sizes(96, 1, 24, 96, 48)
 
 
 class TreebankClauses(TreebankSubnet):

@@ -20,7 +20,7 @@ from zoo.parser.real.chart import HEAD, Chart, gold_links, gold_places
 from zoo.parser.real.tokeniser import Tokeniser, learn_conventions
 from zoo.parser.real.vectors import SCALE, distil
 
-DEFAULTS = {"features": 6000, "vectors": None, "vector_size": 128, "like": None}
+DEFAULTS = {"features": 8000, "vectors": None, "vector_size": 128, "like": None}
 MAX_LOOKAHEAD = 4
 END, UNSEEN = -2, -1  # stand for the words past a text's end, and for those not yet heard
 Entry = tuple[np.ndarray, np.ndarray]  # the features of a word, and its vector

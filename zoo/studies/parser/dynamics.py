@@ -83,11 +83,11 @@ def _claims(units: dict[tuple[str, str, str], np.ndarray]) -> Iterator[Claim]:
         tick = -1 if word == "end" else TICKS * (WORDS.index(word) + 1) - 1
         return float(units[key][tick])  # type: ignore[index]
 
-    def mapped(statement: str, word: str, clause: int, blocks: range) -> Claim:
+    def mapped(statement: str, word: str, clause: int, blocks: range, least: float = 0.5) -> Claim:
         values = [after(word, "structure", f"Clause {clause}", f"phrase {b}") for b in blocks]
         listed = ", ".join(f"{value:.2f}" for value in values)
-        result = f'After "{word}", phrases {blocks[0]} to {blocks[-1]} are in clause {clause} at {listed}.'
-        return Claim(statement, result, [min(values) > 0.5])
+        result = f'After "{word}", phrases {blocks[0]} to {blocks[-1]} are in clause {clause} at {listed}; {least} counts.'
+        return Claim(statement, result, [min(values) > least])
 
     def first_phrase(word: str) -> dict[str, float]:
         roles = ("AGENT", "PATIENT", "RECIPIENT")
@@ -99,7 +99,7 @@ def _claims(units: dict[tuple[str, str, str], np.ndarray]) -> Iterator[Claim]:
         return Claim(statement, f'After "{word}": {listed}.', [own[role] == max(own.values())])
 
     yield mapped("The first determiner already suggests an embedded clause.", "The", 2, range(2, 5))
-    yield mapped('"ate" settles an embedded clause of three phrases.', "ate", 2, range(2, 5))
+    yield mapped('"ate" settles an embedded clause of three phrases.', "ate", 2, range(2, 5), 0.75)
     yield mapped("The main clause resumes after it.", "given", 1, range(5, 7))
     relative = after("who", "interclause", "Clause 2", "RELATIVE to phrase 1")
     yield Claim(
