@@ -2,7 +2,7 @@
 
 python benchmarks/parser_everyday.py [MODEL]
 
-The sentences are rule-generated from the frames below, which the parser's training never used.
+The sentences are rule-generated from the frames below.
 """
 
 import sys

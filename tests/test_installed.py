@@ -38,6 +38,7 @@ def test_the_wheel_works_offline_beside_a_users_own_folders(tmp_path, toy_file):
     zoo = site / "bin" / "zoo"
     assert len(run(zoo, "list", **there).splitlines()) == len(list_models())
     assert "talo N;IN+ESS;SG" in run(zoo, "run", "mcnam-fin", "linjassa", "talossa", **there)
+    assert "[Mary AGENT]" in run(zoo, "run", "parser-en", "Mary opened the door.", **there)
     run(
         zoo,
         "fit",

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from parses import attachments, roles, texts
+from parses import attachments, conllu, roles, texts
 
 from datamodules.grammar.datamodule import GrammarDataModule
 from zoo import ZooError, load
@@ -64,6 +64,10 @@ def test_the_result_has_the_documented_form(parser):
         "Mary wants to leave": {
             "wants": {"AGENT": "Mary", "PATIENT": "leave"},
             "leave": {"AGENT": "Mary"},
+        },
+        "John told Mary that he has a dog": {
+            "told": {"AGENT": "John", "RECIPIENT": "Mary", "PATIENT": "has"},
+            "has": {"AGENT": "he", "PATIENT": "dog"},
         },
         "the the dog ahh chased chased cat": {"chased": {"AGENT": "dog", "PATIENT": "cat"}},
     }.items(),
@@ -131,6 +135,15 @@ def test_the_stream_predicts_and_revises(parser):
 def test_what_does_not_fit_is_refused_by_name(parser, sentence, limit):
     refused, fine = parser.predict([sentence, "John left"])
     assert limit in refused.error and not refused.phrases and fine.error is None
+
+
+def test_sentences_that_it_cannot_read_are_counted(parser, zoo, treebank_file):
+    treebank = treebank_file.read_text()
+    Path("odd.conllu").write_text(treebank.replace("horse", "zebra") + conllu("um/NOUN/0/root"))
+    parser.part("roles").save_pretrained("roles")
+    for model in "parser-paper", "roles":
+        scores = json.loads(zoo("evaluate", model, "odd.conllu", "--json").out)
+        assert scores["refused_sentences"] == treebank.count("horse")
 
 
 def test_a_word_is_added_without_training(zoo, refused):

@@ -69,6 +69,8 @@ def test_french_and_korean():
         ("parser-en", "(DON’T pay $1,200.50 in the U.S.)", "( DO N’T pay $ 1,200.50 in the U.S. )"),
         ("parser-en", "See http://a.org/b?c, a@b.org :)", "See http://a.org/b?c , a@b.org :)"),
         ("parser-fr", "Aujourd'hui j'allais au parc.", "Aujourd'hui j' allais à le parc ."),
+        ("parser-en", "It's late. I said no.", "It 's late . I said no ."),
+        ("parser-fr", "Lorsqu'elle a-t-il M. Roy", "Lorsqu' elle a -t-il M. Roy"),
         ("parser-ko", '"학생이 왔다."', '" 학생이 왔다 . "'),
     ],
 )

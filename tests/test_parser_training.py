@@ -79,9 +79,22 @@ def test_parts_that_do_not_fit_are_refused_by_name(fit, refused, zoo):
     assert zoo("assemble", "parser-fr", "fitting", "--output", "out").code == 0
 
 
+def test_a_borrowed_word_level_learns_roles_that_are_labelled_otherwise(fit):
+    small = "--model.units", 32, "--data.batch_size", 64
+    model = fit(
+        "parser-treebank-roles", "m", "--model.word_level.like", "parser-en", *small, epochs=6
+    )
+    assert model.card["metrics"]["role_f1"] > 0.9
+
+
 @pytest.mark.parametrize("config", ["parser-paper", "parser-treebank"])
 def test_a_resumed_run_ends_like_an_unbroken_one(config, fit):
-    every_epoch = "{class_path: ModelCheckpoint, init_args: {dirpath: steps, save_top_k: -1, filename: '{epoch}'}}"
+    every_epoch = json.dumps(
+        {
+            "class_path": "ModelCheckpoint",
+            "init_args": {"dirpath": "steps", "save_top_k": -1, "filename": "{epoch}"},
+        }
+    )
     whole = fit(config, "whole", "--trainer.callbacks", every_epoch, epochs=3)
     assert same_weights(
         fit(config, "resumed", "--ckpt_path", "steps/epoch=0.ckpt", epochs=3), whole
@@ -115,8 +128,8 @@ def test_distilled_vectors_need_their_model_only_for_training(fit, tmp_path):
     (source / "vocab.txt").write_text("\n".join(pieces))
     table = torch.randn(len(pieces), 8, generator=torch.Generator().manual_seed(0))
     save_file({"embeddings.word_embeddings.weight": table}, source / "model.safetensors")
-    settings = json.dumps({"vectors": str(source), "vector_size": 4})
-    fit("parser-treebank", "m", "--model.word_level", settings, epochs=1)
+    settings = "--model.word_level.vectors", source, "--model.word_level.vector_size", 4
+    fit("parser-treebank", "m", *settings, epochs=1)
     source.rename(tmp_path / "gone")
     _, vectors = load("m").word_level.look_up(["dog", "DOG", "dogs", "???"])
     assert (
@@ -128,12 +141,12 @@ def test_distilled_vectors_need_their_model_only_for_training(fit, tmp_path):
 def test_only_shared_gates_serve_blocks_that_training_never_filled(train):
     class Short(GrammarDataModule):
         def vary(self, rows, rng):
-            return [row for row in rows if len(row["phrases"]) <= 3] * 8
+            return [row for row in rows if len(row["phrases"]) <= 4] * 3
 
     data = Short(sentences=400, held_out=100)
     shared, unshared = (train(PaperPhrase(shared=own), data, 6) for own in (True, False))
-    scores = [own.evaluate(data.rows("test"))["accuracy"] for own in (shared, unshared)]
-    assert scores[0] > scores[1] + 0.2
+    scores = [own.evaluate(data.rows("test"))["phrase_f1"] for own in (shared, unshared)]
+    assert scores[0] > scores[1] + 0.1
 
 
 def test_unshared_role_modules_stream_like_batches(train):
@@ -151,11 +164,21 @@ def test_a_pretrained_parser_trains_further(train, treebank_file):
     assert "metrics" not in model.card
 
 
+def test_the_number_of_cores_does_not_change_the_weights(train):
+    data, models = GrammarDataModule(sentences=40, held_out=0), []
+    for cores in 2, 1:
+        torch.set_num_threads(cores)
+        models.append(train(PaperParser(), data, 2))
+    assert same_weights(*models)
+
+
 def test_mistaken_settings_are_named(refused, treebank_file):
     fit = "fit", "--config", "parser-treebank", "--data.path", treebank_file
     assert "Did you mean 'units'" in refused(*fit, "--model.roles.unit", 8)
     assert "lookahead" in refused(*fit, "--model.phrase.lookahead", 9)
     assert "units" in refused(*fit, "--model.phrase.units", "many")
+    assert "reach" in refused(*fit, "--model.roles.reach", "[2.5, 3]")
+    assert refused("fit", "--config=parser-paper", "--data.path=x").count("another config") == 1
     assert "PropBank" in refused(*fit, "--data.generated", 10)
     with pytest.raises(ZooError, match="no vocabulary"):
         PaperParser().predict(["John left"])

@@ -10,6 +10,7 @@ import pytest
 from huggingface_hub import ModelCard
 
 from datamodules.artificial.datamodule import ArtificialDataModule
+from datamodules.grammar.datamodule import GrammarDataModule
 from zoo import list_models, load
 from zoo.commands.configs import read_config
 from zoo.pretrained.catalogue import BUNDLED, summarise
@@ -20,6 +21,8 @@ LANGUAGES = ["deu", "fin", "gle", "heb", "ind", "nav", "swc", "tgl"]
 
 def outputs(name):
     model = load(name)
+    if model.task == "parsing":
+        return {parse.words[0]: str(parse) for parse in model.predict(model.card["examples"])}
     return {
         word.form: {f"{a.lemma} {';'.join(a.features)}": a.probability for a in word.analyses}
         for word in model.predict(model.card["examples"])
@@ -30,7 +33,10 @@ def test_the_catalogue_is_whole_and_within_its_weight():
     assert list_models() == sorted(json.loads(STORED.read_bytes()))
     sizes = {name: summarise(name)["bytes"] for name in list_models()}
     real = sum(sizes.pop(f"mcnam-{language}") for language in LANGUAGES)
-    assert real < 16e6 and sum(sizes.values()) < 1e6
+    assert (
+        sizes.pop("parser-en") < 12e6 and max(sizes.pop("parser-fr"), sizes.pop("parser-ko")) < 4e6
+    )
+    assert real < 16e6 and sum(sizes.values()) < 1.5e6
 
 
 @pytest.mark.parametrize("name", list_models())
@@ -46,9 +52,10 @@ def test_card_and_recipe_describe_the_weights(name):
         read_config(name),
         ModelCard.load(BUNDLED / name / "README.md"),
     )
-    assert recipe["model"]["class_path"] == f"zoo.mcnam.{type(model).__name__}"
+    assert recipe["model"]["class_path"] == f"zoo.{name.partition('-')[0]}.{type(model).__name__}"
     fresh = type(model)(**recipe["model"].get("init_args", {}))
-    assert {**fresh.hparams, "vocabulary": None} == {**model.hparams, "vocabulary": None}
+    built = dict.fromkeys(("vocabulary", "word_level"))
+    assert {**fresh.hparams, **built} == {**model.hparams, **built}
     assert recipe["card"].items() <= model.card.items()
     assert card.data.license == recipe["card"]["license"]
     assert f"zoo fit --config {name} " in card.text
@@ -56,12 +63,20 @@ def test_card_and_recipe_describe_the_weights(name):
         assert model.card["metrics"][result.metric_type] == result.metric_value
 
 
-@pytest.mark.parametrize("name", [n for n in list_models() if n[6:] not in LANGUAGES])
+@pytest.mark.parametrize(
+    "name", [n for n in list_models() if n[:6] == "mcnam-" and n[6:] not in LANGUAGES]
+)
 def test_a_paper_models_metrics_can_be_measured_again(name):
     model, data = load(name), ArtificialDataModule(**read_config(name)["data"]["init_args"])
     assert model.evaluate(data.rows("test")) == pytest.approx(model.card["metrics"], abs=1e-3)
     assert set(model.card["examples"][:-2]) <= set(data.rows("train")["form"])
     assert set(model.card["examples"][-2:]) <= set(data.rows("test")["form"])
+
+
+@pytest.mark.slow
+def test_the_paper_parsers_metrics_can_be_measured_again():
+    model, rows = load("parser-paper"), GrammarDataModule().rows("test")
+    assert model.evaluate(rows) == pytest.approx(model.card["metrics"], abs=1e-3)
 
 
 if __name__ == "__main__":

@@ -30,13 +30,42 @@ def test_the_rules_study_finds_v2_ahead(reproduce):
     assert means.inflection_accuracy["v2"] > means.inflection_accuracy["v1"]
 
 
-@pytest.mark.parametrize("study", STUDIES)
+@pytest.mark.parametrize("study", [name for name in STUDIES if name.startswith("mcnam")])
 def test_each_study_writes_results_figures_and_verdicts(reproduce, study):
     delay = ("--delay", 1) if study == "mcnam-adaptive" else ()
     assert list(reproduce(study, *SMALL, *delay).columns[:6]) == COLUMNS
     report, figures = Path("out/report.md").read_text(), list(Path("out").glob("*.png"))
     assert figures and all(f"({figure.name})" in report for figure in figures)
     assert "did not hold" in report  # three epochs are too few, and the checks must notice
+
+
+def test_the_parsers_units_are_traced(reproduce, refused):
+    results = reproduce("parser-dynamics").set_index(["group", "unit", "word"]).sort_index()
+    agent = results.activation["Clause 1, phrase 1", "AGENT"]
+    assert agent["snake"].min() > 0.5 > agent["bone"].max()
+    assert {figure.name for figure in Path("out").glob("*.png")} == {"figure-3.png", "figure-4.png"}
+    assert "paper's kind" in refused(
+        "reproduce", "parser-dynamics", "--output=x", "--parser=parser-fr"
+    )
+
+
+@pytest.mark.parametrize("study", ["parser-generalisation", "parser-noise"])
+def test_a_parser_study_compares_shared_and_unshared_weights(reproduce, study):
+    results = reproduce(
+        study, *SMALL[:2], "--epochs=1", "--data.sentences=12", "--data.held_out=12"
+    )
+    assert {"shared", "unshared"} <= set(results.model) and set(results.seed) == {0, 1}
+    assert results.accuracy.between(0, 1).all() and list(Path("out").glob("*.png"))
+    assert "did not hold" in Path("out/report.md").read_text()
+
+
+@pytest.mark.slow
+def test_a_parser_trained_on_clean_sentences_tolerates_lost_determiners(reproduce):
+    results = reproduce("parser-noise", "--networks", 1, "--data.held_out", 300)
+    accuracy = results.groupby(["model", "sentences", "noise", "clauses"]).accuracy.mean()
+    assert accuracy["shared", "training", "none", "one"] > 0.95
+    assert accuracy["shared", "training", "deleted determiners", "one"] > 0.7
+    assert accuracy["parser-paper", "new", "deleted determiners", "one"] > 0.95
 
 
 def test_seeds_and_settings_decide_the_results(reproduce):

@@ -42,6 +42,18 @@ def test_dependencies_become_phrases_clauses_and_roles(read):
     assert roles(copula) == {"are": {"PATIENT": "We", "ATTRIBUTE": "happy"}}
 
 
+def test_passives_that_share_an_auxiliary_or_keep_a_clause(read):
+    joined = conllu(
+        "He/PRON/3/nsubj:pass was/AUX/3/aux:pass seen/VERB/0/root and/CCONJ/5/cc fined/VERB/3/conj"
+    ).replace("VERB\t_\t_", "VERB\t_\tVerbForm=Part")
+    told = conllu(
+        "He/PRON/3/nsubj:pass was/AUX/3/aux:pass told/VERB/0/root I/PRON/5/nsubj left/VERB/3/ccomp"
+    )
+    first, second = map(roles, read(joined + told).rows)
+    assert first["fined"] == {"PATIENT": "He"}
+    assert second["told"] == {"RECIPIENT": "He", "PATIENT": "left"}
+
+
 def test_propbank_labels_win_and_only_transfer_has_recipients(read):
     spans = "PbArgs=ARG0:1-1,V:2-2,ARG1:3-3,ARG2:4-5|PbRoleset="
     shape = "I/PRON/2/nsubj {0}/VERB/0/root/{1}{0}.01 it/PRON/2/obj to/ADP/5/case Bo/PROPN/2/obl"
@@ -54,7 +66,7 @@ def test_propbank_labels_win_and_only_transfer_has_recipients(read):
         )
         + conllu("It/PRON/2/nsubj broke/VERB/0/root/PbArgs=ARG1:1-1,V:2-2|PbRoleset=break.01")
     )
-    assert treebank.has_propbank and list(map(roles, treebank.rows)) == [
+    assert treebank.transfer == {"give.01"} and list(map(roles, treebank.rows)) == [
         {"give": {"AGENT": "I", "PATIENT": "it", "RECIPIENT": "Bo"}},
         {"add": {"AGENT": "I", "PATIENT": "it", "OTHER": "Bo"}},
         {"give": {"RECIPIENT": "me", "TIME": "now"}},
@@ -130,7 +142,13 @@ def test_parses_in_their_dict_form(read, tmp_path):
     line = json.dumps({name: row[name] for name in ("words", "phrases", "clauses")})
     (path := tmp_path / "gold.jsonl").write_text(f"\ufeff{line}\r\n\r\n", encoding="utf-8")
     assert [roles(own) for own in read_json_parses(str(path))] == [roles(row)]
-    for broken in line[:-1], line.replace('"head": 1', '"head": 7'), '{"words": ["a"]}', "[]":
+    for broken in (
+        line[:-1],
+        line.replace('"head": 1', '"head": 7'),
+        line.replace("AGENT", "AGENT."),
+        '{"words": ["a"]}',
+        "[]",
+    ):
         path.write_text(f"{line}\n{broken}\n", encoding="utf-8")
         with pytest.raises(DataError, match="line 2"):
             read_json_parses(str(path))

@@ -6,7 +6,7 @@ from random import Random
 from typing import NamedTuple
 
 from datamodules.grammar.lexicon import ALL_VERBS, Verb, has
-from datamodules.grammar.phrases import ANIMATE, BE, PORTABLE, Phrases
+from datamodules.grammar.phrases import ANIMATE, BE, HAVE, PORTABLE, Phrases
 from datamodules.grammar.sentence import CLAUSES, Clause, DeadEndError, Phrase, Sentence
 
 _ANY = (*ANIMATE, *ANIMATE, *PORTABLE, "landmark", "place")
@@ -27,10 +27,20 @@ _FRAME_WEIGHTS = {
     "phrasal": 1.5,
     "ditransitive": 4.5,
     "copula": 1.5,
+    "possessive": 0.7,
 }
-_EMBEDDING_WEIGHTS = {"reporting": 4, "intending": 2, "wishing": 0.8, "directing": 1.2}
+_EMBEDDING_WEIGHTS = {
+    "reporting": 4,
+    "intending": 2,
+    "wishing": 0.8,
+    "directing": 1.2,
+    "informing": 1.2,
+    "vowing": 0.3,
+}
+_PASSIVE_FRAMES = ("transitive", "phrasal", "ditransitive", "directing", "informing")
 _VERBS = {
-    frame: [verb for verb in ALL_VERBS if frame in verb.frames] or [BE]
+    frame: [verb for verb in ALL_VERBS if frame in verb.frames]
+    or [BE if frame == "copula" else HAVE]
     for frame in _FRAME_WEIGHTS | _EMBEDDING_WEIGHTS
 }
 
@@ -49,7 +59,7 @@ class Generator(Phrases):
 
     def generate(self) -> None:
         main = Clause()
-        has_adverbial = self.spare > 0 and self.chance(0.07)
+        has_adverbial = self.spare > 0 and self.chance(0.1)
         self.spare -= has_adverbial
         if has_adverbial and self.chance(0.5):
             self._adverbial(main)
@@ -111,7 +121,7 @@ class Generator(Phrases):
         for _ in range(30):
             (frame,) = self.rng.choices(list(weights), list(weights.values()))
             verb = self.rng.choice(_VERBS[frame])
-            is_passive = frame in ("transitive", "phrasal", "ditransitive") and self.chance(0.3)
+            is_passive = frame in _PASSIVE_FRAMES and self.chance(0.3)
             slots = self._slots(frame, verb, is_passive)
             takes_gap = not gap or frame in _EMBEDDING_WEIGHTS or _places(slots[1:], gap)
             if takes_gap and (not subject or subject.noun.kind in slots[0].kinds):
@@ -133,6 +143,10 @@ class Generator(Phrases):
                 kinds = (*PORTABLE, "thing", "animal")
             patient = Slot("PATIENT", kinds)
             return [patient, *by] if is_passive else [_AGENT, patient]
+        if frame == "possessive":
+            return [_AGENT, _GIFT_OR_PET]
+        if is_passive:  # "Mary was told to leave"
+            return [_RECIPIENT]
         return [Slot("PATIENT", _ANY) if frame == "copula" else _AGENT]
 
     def _objects(
@@ -172,20 +186,22 @@ class Generator(Phrases):
         inner = Clause("SUBORDINATE", clause)
         if gap:
             self.sentence.constructions.add("extraction")
-        self.sentence.constructions.add("that_clause" if frame == "reporting" else "infinitive")
+        is_finite, hearer = frame in ("reporting", "informing"), subject
+        self.sentence.constructions.add("that_clause" if is_finite else "infinitive")
+        if frame in ("directing", "informing", "vowing") and clause.roles[-1][0] != "RECIPIENT":
+            noun = self.noun(clause, ANIMATE)
+            clause.roles.append(("RECIPIENT", noun))
+            self._modify([noun], 0, 0.2)
+            hearer = Filler(noun, noun)
         if frame == "reporting" and gap and self.chance(0.3):
             self.clause(inner, subject=gap)  # "the man who John says left"
-        elif frame == "reporting":
+        elif is_finite:
             if self.chance(0.35 if gap else 0.7):
                 self.sentence.add(["that"], inner)
             self.clause(inner, gap=gap)
-        elif frame == "directing":
-            hearer = self.noun(clause, ANIMATE)
-            clause.roles.append(("RECIPIENT", hearer))
-            self._modify([hearer], 0, 0.2)
-            self.clause(inner, Filler(hearer, hearer), gap, is_infinitive=True)
         else:
-            self.clause(inner, subject if frame == "intending" else None, gap, is_infinitive=True)
+            doer = {"directing": hearer, "wishing": None}.get(frame, subject)
+            self.clause(inner, doer, gap, is_infinitive=True)
         assert inner.action is not None
         clause.roles.append(("PATIENT", inner.action))
 
@@ -226,6 +242,8 @@ def _runs_together(first: Phrase, second: Phrase) -> bool:
     last, word = first.words[-1], second.words[0]
     if has(last, "to"):
         return has(word, "to", "base", "determiner", "adjective", "noun", "pronoun")
+    if has(last, "have"):
+        return has(word, "participle", "negation")
     return has(last, "adjective", "determiner") and has(word, "adjective", "noun")
 
 

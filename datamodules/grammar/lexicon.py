@@ -34,13 +34,14 @@ VERBS = {
     "transitive physical handling phrasal": "dig/dug/dug pick throw/threw/thrown knock",
     "ditransitive physical": "give/gave/given send/sent/sent show/showed/shown sell/sold/sold "
     "offer hand lend/lent/lent bring/brought/brought",
-    "ditransitive physical intending": "promise",
+    "ditransitive physical intending informing vowing": "promise",
     "reporting": "say/said/said think/thought/thought claim",
     "reporting transitive": "know/knew/known believe remember",
     "reporting intending": "hope decide",
     "intending": "try refuse plan",
     "intending wishing transitive": "want expect",
-    "directing": "tell/told/told ask teach/taught/taught",
+    "directing": "ask",
+    "directing informing": "tell/told/told teach/taught/taught warn remind",
 }
 _DOUBLED = {"run", "swim", "dig", "drop", "plan"}
 
@@ -81,7 +82,7 @@ OTHERS = {
     "be participle": "been",
     "have present singular": "has",
     "have base": "have",
-    "have past": "had",
+    "have past participle": "had",
     "modal": "will can must would should may did",
     "negation": "not never",
     "interjection": "ahh uh um er oh hmm",

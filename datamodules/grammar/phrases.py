@@ -8,7 +8,7 @@ from datamodules.grammar.sentence import Clause, Phrase, Sentence
 
 ANIMATE, PORTABLE = ("human", "human", "animal"), ("thing", "thing", "food", "tool", "clothing")
 BE = Verb(frozenset(), "be", "is", "was", "been", "being")
-_HAVE = Verb(frozenset(), "have", "has", "had", "had", "having")
+HAVE = Verb(frozenset(), "have", "has", "had", "had", "having")
 _CONCRETE = (*ANIMATE, *PORTABLE, "landmark")
 
 # A preposition's class and its noun's kind give the phrase's sense. The sense lists what it
@@ -74,7 +74,7 @@ class Phrases:
         if agreement and self.chance(0.12):
             words, form = [self.word("modal")], "base"
         if agreement and words != ["did"] and self.chance(0.1):
-            chain.append((_HAVE, "participle"))
+            chain.append((HAVE, "participle"))
         if is_passive:
             chain.append((BE, "participle"))
         elif "physical" in verb.frames and self.chance(0.1):

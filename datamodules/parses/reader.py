@@ -7,6 +7,8 @@ from datamodules.errors import DataError
 from datamodules.parses.rows import Row
 from datamodules.text import read_lines
 
+_DEPENDENT = ("RELATIVE", "SUBORDINATE", "COORDINATE")
+
 
 def read_json_parses(path: str) -> list[Row]:
     rows = []
@@ -21,6 +23,12 @@ def read_json_parses(path: str) -> list[Row]:
     if not rows:
         raise DataError(f"{path} holds no sentences.")
     return rows
+
+
+def _name(text: str) -> str:
+    if not text.strip().isidentifier():
+        raise ValueError(f"{text!r} is no name for a role or a relation")
+    return text.strip().upper()
 
 
 def _row(parse: Any) -> Row:
@@ -54,12 +62,14 @@ def _row(parse: Any) -> Row:
     for clause in clauses:
         for name, items in ("action", phrases), ("antecedent", phrases), ("parent", clauses):
             clause[name] = index(clause, name, items, optional=True)
-        clause["relation"] = clause["relation"].upper()
+        clause["relation"] = _name(clause["relation"])
         verb = None if clause["action"] is None else phrases[clause["action"]]["head"]
         if verb is not None:
             tags[verb] = "VERB"
+        if clause["parent"] is not None and clause["relation"] not in _DEPENDENT:
+            raise ValueError(f"a clause with a parent must be one of {', '.join(_DEPENDENT)}")
         for role in clause["roles"]:
-            role["role"], role["label"] = role["role"].upper(), role.get("label")
+            role["role"], role["label"] = _name(role["role"]), role.get("label")
             head = phrases[index(role, "phrase", phrases)]["head"]
             if verb is not None and role["role"] in ("AGENT", "PATIENT"):
                 arguments.append({"verb": verb, "role": role["role"], "words": [head]})

@@ -21,18 +21,20 @@ _TAGGED_FEATURES = ("VerbForm=", "Voice=", "PronType=", "Case=")
 
 class Treebank(NamedTuple):
     rows: list[Row]
-    has_propbank: bool
+    transfer: set[str] | None  # the rolesets of transfer; None without PropBank's labels
     contractions: dict[str, list[str]]  # in lower case, each with its usual words
 
 
-def read_treebank(path: str) -> Treebank:
+def read_treebank(path: str, known_transfer: Iterable[str] = ()) -> Treebank:
     sentences = list(read_sentences(path))
     if not sentences:
         raise DataError(f"{path} holds no sentences.")
     predicates = [word for words, _ in sentences for word in words if word.roleset]
-    transfer = set(filter(None, map(transfer_roleset, predicates))) if predicates else None
+    transfer = (
+        {*known_transfer, *filter(None, map(transfer_roleset, predicates))} if predicates else None
+    )
     rows = [to_row(words, transfer) for words, _ in sentences]
-    return Treebank(rows, transfer is not None, _contractions(sentences))
+    return Treebank(rows, transfer, _contractions(sentences))
 
 
 def _contractions(sentences: Iterable[Sentence]) -> dict[str, list[str]]:

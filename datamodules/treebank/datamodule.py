@@ -63,11 +63,11 @@ class TreebankDataModule(ParseDataModule):
         for row in self._treebank.rows:
             splits[self._split(row)].append(row)
         if self.test_path is not None:
-            splits["test"] = read_treebank(str(self.test_path)).rows
+            splits["test"] = read_treebank(str(self.test_path), self._treebank.transfer or ()).rows
         if not any(row["phrases"] for row in splits["train"]):
             raise DataError(f"{self.path} leaves no sentences to train on.")
         if self.generated:
-            if not self._treebank.has_propbank:
+            if self._treebank.transfer is None:
                 raise DataError(
                     f"Generated sentences need PropBank's labels, and {self.path} has none."
                 )
@@ -85,7 +85,7 @@ class TreebankDataModule(ParseDataModule):
         return {"contractions": self._treebank.contractions}
 
     def describe(self) -> str:
-        source = "PropBank's labels" if self._treebank.has_propbank else _FROM_RELATIONS
+        source = _FROM_RELATIONS if self._treebank.transfer is None else "PropBank's labels"
         extra = f", and {self.generated:,} rule-generated sentences" if self.generated else ""
         extra += f"; tested on {Path(self.test_path).name}" if self.test_path else ""
         count = len(self._treebank.rows)

@@ -7,13 +7,13 @@ from datamodules.grammar.sentence import Sentence
 from datamodules.parses.rows import Row
 
 _RARE = {"passive", "subject_relative", "object_relative"}
-_NESTED_SHARE = 0.15
+_NESTED_SHARE = 0.1
 
 
 def _is_nested_twice(sentence: Sentence) -> bool:
     """As in "The rat that the cat that the dog chased bit died": the verbs come inside out."""
     verbs = [phrase.clause for phrase in sentence.phrases if phrase is phrase.clause.action]
-    return [clause.parent for clause in verbs[:2]] == verbs[1:] and len(verbs) == 3
+    return len(verbs) == 3 and [own.antecedent and own.parent for own in verbs[:2]] == verbs[1:]
 
 
 def generated_rows(count: int, seed: int) -> list[Row]:

@@ -58,7 +58,7 @@ def from_propbank(verb: Word, words: list[Word], transfer: Collection[str]) -> I
 
 
 def from_relations(verb: Word) -> Iterator[Argument]:
-    is_passive = any(word.relation in ("aux:pass", "nsubj:pass") for word in verb.dependents)
+    is_passive = _is_passive(verb)
     is_state = verb.upos == "ADJ" or verb.dependent("attr") is not None
     found = {
         "AGENT": next((word for word in verb.dependents if word.relation == "obl:agent"), None),
@@ -71,12 +71,25 @@ def from_relations(verb: Word) -> Iterator[Argument]:
         labels["AGENT"] = "obl:agent"
     if subject := _subject(verb):
         role = "PATIENT" if is_passive or is_state else "AGENT"
-        if is_passive and verb.dependent("obj") and not found["RECIPIENT"]:
+        if is_passive and verb.dependent("obj", "ccomp") and not found["RECIPIENT"]:
             role = "RECIPIENT"  # "Mary was given a book"
         found[role], labels[role] = subject, "nsubj"
     for role, word in found.items():
         if word is not None:
             yield Argument(role, labels[role], word, sorted(own.index for own in word.subtree()))
+
+
+def _is_passive(verb: Word) -> bool:
+    while not (
+        "Voice=Pass" in verb.features
+        or any(own.relation in ("aux:pass", "nsubj:pass", "obl:agent") for own in verb.dependents)
+    ):
+        # "He was arrested and charged": a bare participle shares the auxiliary.
+        is_bare = "VerbForm=Part" in verb.features and not verb.dependent("aux", "nsubj", "obj")
+        if verb.head is None or verb.function != "conj" or not is_bare:
+            return False
+        verb = verb.head
+    return True
 
 
 def _subject(verb: Word) -> Word | None:

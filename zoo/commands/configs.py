@@ -73,6 +73,7 @@ def command_line(command: Sequence[str], arguments: Sequence[str]) -> str:
     words = ["zoo", *command]
     for name, value in options(arguments):
         is_path = name.endswith(("path", "dir", "config", "output", "like", "parser", "-c"))
+        is_path |= Path(value or "").is_absolute()
         if name not in ("--overwrite", "--resume"):
             words += [name] if value is None else [name, Path(value).name if is_path else value]
     return " ".join(shlex.join(words).splitlines())

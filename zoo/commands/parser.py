@@ -12,6 +12,8 @@ from datamodules.base import CorpusDataModule
 from zoo.errors import ZooError, did_you_mean
 from zoo.model import Model
 
+_OTHER_CONFIG = " It is an option of another config, or of another part of this one."
+
 
 class Parser(LightningArgumentParser):
     def error(self, message: str, ex: Exception | None = None) -> NoReturn:
@@ -32,9 +34,12 @@ def plain_message(message: str) -> str:
     if "Union subtypes" in message and causes:
         message = (f"{key[1]}: " if key else "") + causes[0]
     message = " ".join(message.split())
-    if unknown := re.search(r"(?:ption '|arguments: --)([\w.]+)", message):
-        known = {name for kind in (Trainer, Model, CorpusDataModule) for name in _settings(kind)}
-        message = message.rstrip(".") + "." + did_you_mean(unknown[1].rpartition(".")[2], known)
+    unknown = re.search(r"(?:ption '|arguments: --)([\w.]+)", message)
+    if unknown and "Did you mean" not in message and _OTHER_CONFIG not in message:
+        name = unknown[1].rpartition(".")[2]
+        known = {own for kind in (Trainer, Model, CorpusDataModule) for own in _settings(kind)}
+        hint = _OTHER_CONFIG if name in known else did_you_mean(name, known)
+        message = f"{message.rstrip('.')}.{hint}"
     return message
 
 

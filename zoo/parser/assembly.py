@@ -10,10 +10,9 @@ from torch import nn
 
 from zoo import load
 from zoo.errors import ZooError, did_you_mean
-from zoo.garbage import collector_paused
 from zoo.model import Model
 from zoo.parser.base import ParsingModel
-from zoo.parser.metrics import LEVELS, Row
+from zoo.parser.metrics import LEVELS
 from zoo.parser.results import Parse
 from zoo.parser.stream import Stream
 from zoo.parser.subnet import JOINT, NOT_OWN, Subnet
@@ -70,21 +69,6 @@ class Parser(ParsingModel):
             return self.word_level.tokenise(sentence)
         is_list = isinstance(sentence, list | tuple) and all(isinstance(w, str) for w in sentence)
         return list(sentence) if is_list else None  # type: ignore[call-overload]
-
-    @collector_paused()
-    def parse_rows(self, rows: Iterable[Row]) -> list[Parse]:
-        with self.inferring():
-            checked = [self._refused(row["words"]) or row for row in rows]
-            parses = iter(
-                self.pipeline.parse([own for own in checked if not isinstance(own, Parse)])
-            )
-        return [own if isinstance(own, Parse) else next(parses) for own in checked]
-
-    def _refused(self, words: list[str] | None) -> Parse | None:
-        if words is None:
-            return Parse.refused([], "An input must be a string or a list of strings.")
-        problem = self.word_level.refusal(words)
-        return Parse.refused(words, problem) if problem else None
 
 
 def _check_settings(kind: type[Subnet], settings: Mapping[str, Any]) -> None:

@@ -8,6 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from zoo.garbage import collector_paused
 from zoo.model import Corpus, Model, Rows
 from zoo.parser.interfaces import Pipeline, WordLevel
 from zoo.parser.metrics import LEVELS, Row, score
@@ -52,9 +53,6 @@ class ParsingModel(Model):
         self._judged: list[tuple[Row, Row]] = []
 
     def subnets(self) -> list["Subnet"]:
-        raise NotImplementedError
-
-    def parse_rows(self, rows: Sequence[Row]) -> list[Parse]:
         raise NotImplementedError
 
     @property
@@ -113,6 +111,22 @@ class ParsingModel(Model):
             name: own.half() if own.is_floating_point() and (own.half() == own).all() else own
             for name, own in self.state_dict().items()
         }
+
+    @collector_paused()
+    def parse_rows(self, rows: Iterable[Row]) -> list[Parse]:
+        """Where a level has no subnet, the rows' gold parses stand in for it."""
+        with self.inferring():
+            checked = [self._refused(row["words"]) or row for row in rows]
+            parses = iter(
+                self.pipeline.parse([own for own in checked if not isinstance(own, Parse)])
+            )
+        return [own if isinstance(own, Parse) else next(parses) for own in checked]
+
+    def _refused(self, words: list[str] | None) -> Parse | None:
+        if words is None:
+            return Parse.refused([], "An input must be a string or a list of strings.")
+        problem = self.word_level.refusal(words)
+        return Parse.refused(words, problem) if problem else None
 
     def _levels(self) -> list[str]:
         return [level for level in LEVELS if any(level in own.levels for own in self.subnets())]

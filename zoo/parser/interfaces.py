@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 
 from zoo.model import Corpus
-from zoo.parser.metrics import Row
+from zoo.parser.metrics import LEVELS, Row
 from zoo.parser.results import Expectation, Parse
 
 if TYPE_CHECKING:
@@ -61,11 +61,9 @@ class Pipeline:
         self.subnets = {level: subnet for subnet in model.subnets() for level in subnet.levels}
         self.inferring = model.inferring
 
-    def parse(self, rows: Sequence[Row], simulated: bool = False) -> list[Parse]:
-        """Parses each row's `words`, in batches of like length.
-
-        If `simulated`, the row's gold parse stands in for each level that has no subnet.
-        """
+    def parse(self, rows: Sequence[Row]) -> list[Parse]:
+        """Parses each row's `words`, in batches of like length."""
+        simulated = len(self.subnets) < len(LEVELS)
         lengths = [len(row["words"]) for row in rows]
         batches: list[list[int]] = []
         for index in sorted(filter(lengths.__getitem__, range(len(rows))), key=lengths.__getitem__):
@@ -83,6 +81,7 @@ class Pipeline:
         raise NotImplementedError
 
     def parse_batch(self, rows: Sequence[Row], simulated: bool) -> Iterable[Parse]:
+        """If `simulated`, a row's gold parse stands in for each level that has no subnet."""
         raise NotImplementedError
 
     def start(self) -> Any:

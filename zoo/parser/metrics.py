@@ -68,7 +68,9 @@ def score(
     """Accuracies count whole sentences. A refused sentence is a wrong one."""
     right: Counter[str] = Counter()
     total: Counter[str] = Counter()
+    refused = 0
     for parse, gold in zip(parses, golds, strict=True):
+        refused += "error" in parse
         found, wanted = facts_of(parse), facts_of(gold)
         is_right = all(found[kind] == wanted[kind] for level in levels for kind in _KINDS[level])
         for prefix in ["", *(f"{name}_" for name in gold["constructions"])]:
@@ -86,4 +88,5 @@ def score(
     counts = {
         name.replace("accuracy", "sentences"): total[name] for name in names if "accuracy" in name
     }
+    counts |= {"refused_sentences": refused} if refused else {}
     return {name: right[name] / total[name] for name in names} | counts

@@ -1,6 +1,6 @@
 """A subnet: one level of the parser, which trains alone on simulated output of those below."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import Any, ClassVar
 
 import numpy as np
@@ -9,7 +9,7 @@ from torch import Tensor, nn
 
 from zoo.errors import ZooError
 from zoo.parser.base import ParsingModel
-from zoo.parser.metrics import LEVELS, Row
+from zoo.parser.metrics import LEVELS
 from zoo.parser.results import Parse
 
 JOINT = "clauses"  # the name of the Clause Structure and Interclause levels as one module
@@ -46,10 +46,6 @@ class Subnet(ParsingModel):
         with torch.random.fork_rng(devices=[]):
             torch.default_generator.manual_seed(int(self.noise(-1).integers(2**63)))
             self.network = self.build(vocabulary)
-
-    def parse_rows(self, rows: Sequence[Row]) -> list[Parse]:
-        with self.inferring():
-            return self.pipeline.parse(rows, simulated=True)
 
     def description(self) -> dict[str, Any]:
         self.card["examples"] = []  # a subnet alone parses nothing

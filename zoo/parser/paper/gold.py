@@ -17,7 +17,7 @@ from zoo.parser.paper.blocks import (
     Timeline,
     gated,
 )
-from zoo.parser.results import RELATIVE, SUBORDINATE
+from zoo.parser.results import MAIN, RELATIVE, SUBORDINATE
 
 NO_CLAUSE = CLAUSES  # an empty block, or a phrase that the next one repeats
 NO_ROLE, ACTION, FIRST_ROLE = range(3)
@@ -59,7 +59,7 @@ class Gold:
         gates = np.full(timeline.classes.shape, CLOSED)
         for number, row in enumerate(rows):
             blocks = _assign_gates(row, gates[number, 1:], is_filler, is_content)
-            if blocks is not None and len(row["clauses"]) <= CLAUSES:
+            if blocks is not None and _has_units_for(row["clauses"]):
                 self.fits[number] = True
                 _label(row, blocks, roles, Labels(*(own[number] for own in self.labels)))
         # A gate's target is computed for each tick: it is open for as long as its word lasts.
@@ -94,10 +94,16 @@ class Gold:
         return np.where(age > 0, clauses, NO_CLAUSE)
 
 
+def _has_units_for(clauses: Sequence[Row]) -> bool:
+    return len(clauses) <= CLAUSES and all(
+        own["action"] is not None and own["relation"] in (MAIN, *RELATIONS) for own in clauses
+    )
+
+
 def _assign_gates(
     row: Row, gates: np.ndarray, is_filler: Callable[[str], bool], is_content: Callable[[str], bool]
 ) -> list[tuple[int, int]] | None:
-    """Returns each phrase's block and head slot, or None if the sentence overflows.
+    """Returns each phrase's block and head slot, or None if the sentence does not fit.
 
     Words before a phrase that belong to none are a false start. The phrase overwrites it, unless it
     holds a content word: a gate cannot tell that from a phrase of its own, so it keeps its block.
@@ -112,6 +118,8 @@ def _assign_gates(
                     gates[index + 1 :] = IGNORED
                     return None
             if end == phrase["end"]:
+                if phrase["head"] not in spoken:
+                    return None
                 placed.append((block, spoken.index(phrase["head"])))
             block += end == phrase["end"] or any(is_content(words[index]) for index in spoken)
         done = phrase["end"]
@@ -126,7 +134,7 @@ def _label(row: Row, placed: list[tuple[int, int]], roles: Sequence[str], labels
             labels.modifies[block] = blocks[phrase["modifies"]]
     for number, clause in enumerate(row["clauses"]):
         labels.roles[number, blocks[clause["action"]]] = ACTION
-        for role in clause["roles"]:
+        for role in (own for own in clause["roles"] if own["role"] in roles):
             labels.roles[number, blocks[role["phrase"]]] = FIRST_ROLE + roles.index(role["role"])
         if clause["parent"] is not None:
             host = clause["antecedent"]

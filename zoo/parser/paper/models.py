@@ -132,4 +132,5 @@ class PaperParser(_ForTheLexicon, Parser):
         self._require_vocabulary()
         if like is not None and (problem := self.word_level.refusal([like])):
             raise ZooError(problem)
+        features = features.split() if isinstance(features, str) else features
         self.word_level.add(word, [*self.word_level.features(like or ""), *features])

@@ -50,7 +50,7 @@ class Reading:
         heads = (
             self.words[self.heads[block]] for block in self.blocks if not self._is_repeated(block)
         )
-        if sum(not {"verb", "be"}.isdisjoint(features(word)) for word in heads) > CLAUSES:
+        if sum(not {"verb", "be", "have"}.isdisjoint(features(word)) for word in heads) > CLAUSES:
             return f"It has more than {CLAUSES} clauses, which is this parser's limit."
         spoken = [
             index for index, word in enumerate(self.words) if not self.lexicon.is_filler(word)

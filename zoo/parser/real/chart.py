@@ -74,7 +74,8 @@ def gold_links(row: Row, roles: Mapping[tuple[str, str | None], int], links: np.
             host = tops[clause["parent"]] if clause["antecedent"] is None else clause["antecedent"]
             links[top, HOST], links[top, RELATION] = host - top, RELATIONS.index(clause["relation"])
         for role in clause["roles"]:
-            if (column := roles.get((role["role"], role["label"]))) is not None:
+            column = roles.get((role["role"], role["label"]), roles.get((role["role"], None)))
+            if column is not None:
                 links[top, ROLES + column] = role["phrase"] - top
 
 

@@ -81,8 +81,10 @@ class TreebankSubnet(_ForTreebanks, Subnet):
         self.require(positive=[*self.sizes, "lr"], shares=["dropout", "weight_decay"])
         if not 0 <= lookahead <= MAX_LOOKAHEAD:
             raise ZooError(f"lookahead must be from 0 to {MAX_LOOKAHEAD}, not {lookahead}.")
-        if len(reach := self.hparams["reach"]) != 2 or not all(2 <= own <= 100 for own in reach):
-            raise ZooError(f"reach must be two numbers from 2 to 100, not {reach}.")
+        if len(reach := self.hparams["reach"]) != 2 or not all(
+            isinstance(own, int) and 2 <= own <= 100 for own in reach
+        ):
+            raise ZooError(f"reach must be two whole numbers from 2 to 100, not {reach}.")
         self.restore()
 
     def build(self, vocabulary: dict[str, Any]) -> nn.Module:

@@ -7,16 +7,17 @@ from typing import Any
 from unicodedata import category
 
 _MARKS = "".join(filter(lambda c: category(c)[0] == "M", map(chr, range(0x300, 0x3100))))
-_LETTER = rf"[\w{_MARKS}\u200c\u200d]"
+_LETTER = rf"[\w{_MARKS}\xad\u200c\u200d]"
 _TOKEN = re.compile(
     rf"""(?P<whole>
         (?:https?://|www\.)\S*[\w/]
       | [\w.+-]{{1,64}}@\w[\w.-]*\w
       | (?:[^\W\d]\.){{2,}}(?!\w)
+      | [A-HJ-Z]\.(?![\w.])
       | \d+(?:[.,:/]\d+)+{_LETTER}*
       | [:;]-?[()DP](?!\w)
     )
-    | (?P<word>{_LETTER}+(?:['’.&-]{_LETTER}+)*['’.]?)
+    | (?P<word>{_LETTER}+(?:['’.&-]{_LETTER}+)*(?:['’]|\.(?!\.))?)
     | [.!?]+ | (?P<mark>\S)(?P=mark)*[\ufe0f{_MARKS}]*""",
     re.VERBOSE,
 )
@@ -24,22 +25,35 @@ _LEAST_COUNT = 3
 
 
 def learn_conventions(
-    sentences: Iterable[list[str]], contractions: Mapping[str, list[str]]
+    tagged: Iterable[tuple[str, str]], contractions: Mapping[str, list[str]]
 ) -> dict[str, Any]:
-    """What a treebank's words show of how it was cut."""
-    counts = Counter(_folded(word) for words in sentences for word in words)
-    known = [word for word, count in counts.items() if count >= _LEAST_COUNT and len(word) > 1]
-    hyphenated = sum(n for word, n in counts.items() if re.search(r"[^\W\d]-[^\W\d]", word))
+    """What a treebank's words, each with its tag, show of how it was cut."""
+    pairs = [(_folded(word), tag.startswith("PRON")) for word, tag in tagged]
+    counts, pronouns = (
+        Counter(word for word, _ in pairs),
+        Counter(w for w, is_one in pairs if is_one),
+    )
+    common = [word for word, count in counts.items() if count >= _LEAST_COUNT and len(word) > 1]
+    endings = [word for word in common if re.fullmatch(r"(n?'|-)[^\W\d][\w-]*", word)]
+    if any(word[0] == "-" and word in pronouns for word in endings):  # "dit-elle", "a-t-il"
+        usual = (
+            word for word, count in pronouns.items() if count >= _LEAST_COUNT and word.isalpha()
+        )
+        endings += [link + word for word in usual for link in ("-", "-t-")]
+    splits_hyphens = counts["-"] > sum(n for w, n in counts.items() if re.search(r"\w-[^\W\d]", w))
+    contractions = {_folded(token): words for token, words in contractions.items()}
     return {
-        "contractions": {_folded(token): words for token, words in contractions.items()},
-        "endings": [word for word in known if re.fullmatch(r"(n?'|-)[^\W\d][\w-]*", word)],
-        "beginnings": [word for word in known if re.fullmatch(r"[^\W\d]+'", word)],
+        "contractions": contractions,
+        "endings": sorted({*endings}),
+        "beginnings": [word for word in common if re.fullmatch(r"[^\W\d]+'", word)],
         "unbroken": [
             word
-            for word in known
-            if re.fullmatch(r"[^\W\d]+([-'.]\w+)*\.?", word) and not word.isalpha()
+            for word in (common if splits_hyphens else counts)
+            if re.fullmatch(r"[^\W\d]+([-'.]\w+)*\.?", word)
+            and not (word.isalpha() or word in contractions)
+            and not (word[-1] == "." and counts[word] < counts[word[:-1]])  # "no." ends sentences
         ],
-        "splits_hyphens": counts["-"] > hyphenated,
+        "splits_hyphens": splits_hyphens,
     }
 
 
@@ -80,11 +94,13 @@ class Tokeniser:
             yield from filter(None, re.split("(-)", word)) if self.splits_hyphens else [word]
 
     def _cut(self, word: str) -> int:
+        first = word[: word.find("'") + 1]
+        # "lorsqu'" goes like "qu'", but one letter is too little to go by, as in "O'Neil".
+        if any(first == own or (own[2:] and first.endswith(own)) for own in self.beginnings):
+            return len(first) % len(word)
         if word[-1] in ".'":
             return len(word) - 1
-        for ending in filter(word.endswith, self.endings):
-            return len(word) - len(ending)
-        return len(next(filter(word.startswith, self.beginnings), ""))
+        return next((len(word) - len(own) for own in self.endings if word.endswith(own)), 0)
 
 
 def _spelled_like(token: str, pieces: list[str]) -> Iterator[str]:

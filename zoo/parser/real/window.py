@@ -5,6 +5,7 @@ they depend on is settled. Nothing settled is computed again, so the cost of a w
 """
 
 from dataclasses import dataclass, field
+from math import exp
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -19,8 +20,9 @@ from zoo.parser.real.words import END, MAX_LOOKAHEAD, UNSEEN
 if TYPE_CHECKING:
     from zoo.parser.real.pipeline import TreebankPipeline
 
-# What a stream asks of a role whose later head is the last word, or the one before it.
-EARLY_PROBABILITIES = (0.9, 0.8)
+# What a stream asks of a role whose later head is the last word, or one of the two before it: the
+# probability that this word is a head at all, times that of the role.
+EARLY_PROBABILITIES = (0.85, 0.7, 0.45)
 
 
 @dataclass(slots=True)
@@ -79,7 +81,8 @@ def slide(pipeline: "TreebankPipeline", old: Window, since: list[State]) -> Wind
     ahead[ahead >= count] = END if is_ended else UNSEEN
     pairs = zip(pipeline.networks, hidden, strict=True)
     features = torch.cat([network.features(own, ahead) for network, own in pairs], 1)
-    places = features.numpy(force=True)[:, pipeline.columns["phrase"]].argmax(1).tolist()
+    scores = features.numpy(force=True)[:, pipeline.columns["phrase"]]
+    places = scores.argmax(1).tolist()
 
     settled = count if is_ended else max(0, count - pipeline.lookahead)
     new = Window(old, [own.word or "" for own in heard], [own[settled:] for own in hidden])
@@ -91,7 +94,8 @@ def slide(pipeline: "TreebankPipeline", old: Window, since: list[State]) -> Wind
     least = np.full(len(heads), LEAST_PROBABILITY)
     for number, index in enumerate([] if is_ended else fresh, len(old.heads)):
         if index >= max(settled, count - len(EARLY_PROBABILITIES)):
-            least[number] = EARLY_PROBABILITIES[count - 1 - index]
+            doubt = sum(exp(own - scores[index, places[index]]) for own in scores[index].tolist())
+            least[number] = EARLY_PROBABILITIES[count - 1 - index] * doubt
     kinds, rows = zip(*heads, strict=True)
     chart = Chart.empty(np.array(kinds), np.zeros(len(heads)), len(pipeline.roles))
     pipeline.link(torch.stack(rows), chart, least)

@@ -73,6 +73,8 @@ class OpenVocabulary(WordLevel):
         self._pieces = {piece: n for n, piece in enumerate(vocabulary["pieces"].split())}
         self._tags = {tag: n for n, tag in enumerate(vocabulary["tags"])}
         self._roles = {tuple(role): n for n, role in enumerate(vocabulary["roles"])}
+        # Other data may label its roles otherwise. Those go with the role's commonest label.
+        self._roles |= {(role, None): n for (role, _), n in reversed(self._roles.items())}
         self._tokeniser = Tokeniser(vocabulary["conventions"])
         self._entries: dict[str, Entry] = {}
         shape = len(self._pieces), vocabulary["vector_size"]
@@ -100,6 +102,7 @@ class OpenVocabulary(WordLevel):
         pieces, vectors = (
             distil(own["vectors"], own["vector_size"]) if own["vectors"] else ([], None)
         )
+        tagged = zip(*(chain.from_iterable(rows[key]) for key in ("words", "tags")), strict=True)
         contractions = corpus.facts().get("contractions", {})
         word_level = cls(
             {
@@ -108,7 +111,7 @@ class OpenVocabulary(WordLevel):
                 ],
                 "tags": [tag for tag, _ in tags.most_common(_MAX_TAGS)],
                 "roles": [list(role) for role, _ in roles.most_common()] or [["AGENT", None]],
-                "conventions": learn_conventions(rows["words"], contractions),
+                "conventions": learn_conventions(tagged, contractions),
                 "pieces": " ".join(pieces),
                 "vector_size": own["vector_size"] if pieces else 0,
             }
@@ -188,7 +191,10 @@ class OpenVocabulary(WordLevel):
         texts = self.texts([row["words"] for row in rows])
         places = np.array([place for row in rows for place in gold_places(row)])
         heads = places >= HEAD
-        chart, start = Chart.empty(places[heads], texts.owners[heads], len(self._roles)), 0
+        chart, start = (
+            Chart.empty(places[heads], texts.owners[heads], len(self.vocabulary["roles"])),
+            0,
+        )
         for row in rows:
             gold_links(row, self._roles, chart.links[start:])
             start += len(row["phrases"])

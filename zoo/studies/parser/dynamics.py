@@ -86,7 +86,8 @@ def _claims(units: dict[tuple[str, str, str], np.ndarray]) -> Iterator[Claim]:
     def mapped(statement: str, word: str, clause: int, blocks: range, least: float = 0.5) -> Claim:
         values = [after(word, "structure", f"Clause {clause}", f"phrase {b}") for b in blocks]
         listed = ", ".join(f"{value:.2f}" for value in values)
-        result = f'After "{word}", phrases {blocks[0]} to {blocks[-1]} are in clause {clause} at {listed}; {least} counts.'
+        span = f"phrases {blocks[0]} to {blocks[-1]}"
+        result = f'After "{word}", {span} are in clause {clause} at {listed}; {least} counts.'
         return Claim(statement, result, [min(values) > least])
 
     def first_phrase(word: str) -> dict[str, float]:

@@ -32,7 +32,7 @@ SHARING = (
 class Pair(NamedTuple):
     seed: int
     data: GrammarDataModule
-    parsers: dict[str, PaperParser]
+    parsers: dict[str, Any]
 
     def rows(self, split: str) -> list[Row]:
         return [paper_row(sentence) for sentence in self.data.trees[split] if sentence.fits()]
