@@ -2,7 +2,7 @@
 
 import csv
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 from unicodedata import normalize
 
@@ -21,11 +21,18 @@ class Row(NamedTuple):
 
 def read_table(path: str) -> tuple[list[Row], str]:
     """The rows that are not empty, and the separator."""
-    lines = [normalize("NFC", _INVISIBLE.sub("", line)) for line in read_lines(path)]
+    return split_cells(read_lines(path), path, _find_separator)
+
+
+def split_cells(
+    text: Iterable[str], path: str, find_separator: Callable[[Sequence[str]], str | None]
+) -> tuple[list[Row], str]:
+    """`find_separator` gets a sample of the lines, with the first among them."""
+    lines = [normalize("NFC", _INVISIBLE.sub("", line)) for line in text]
     filled = [line for line in lines if line.strip(SEPARATORS + ' "\xa0')]
     if not filled:
         raise DataError(f"{path} is empty.")
-    separator = _find_separator(filled[:: len(filled) // 500 + 1])
+    separator = find_separator(filled[:: len(filled) // 500 + 1])
     if separator is None:
         line = lines.index(filled[0]) + 1
         raise DataError(

@@ -1,4 +1,5 @@
 import sys
+from random import Random
 from typing import NamedTuple
 
 import parses
@@ -61,6 +62,26 @@ def toy_file(tmp_path_factory):
 @pytest.fixture(scope="session")
 def treebank_file(tmp_path_factory):
     return parses.toy_treebank(tmp_path_factory.mktemp("data") / "toy.conllu")
+
+
+@pytest.fixture(scope="session")
+def table_file(tmp_path_factory):
+    rng, lines = Random(0), ["id,note,length,count,region,outcome"]
+    for number in range(400):
+        length, count = round(rng.gauss(0, 1), 2), rng.randrange(10)
+        region = rng.choice(["North", "South", "NA"])
+        outcome = "yes" if length + (count - 4.5) / 4 + (region == "North") > 0.3 else "no"
+        cells = (
+            number,
+            f"seen on day {number}",
+            length if number % 20 else "",
+            count,
+            region,
+            outcome,
+        )
+        lines.append(",".join(map(str, cells)))
+    (path := tmp_path_factory.mktemp("data") / "table.csv").write_text("\n".join(lines) + "\n")
+    return path
 
 
 @pytest.fixture(scope="session")

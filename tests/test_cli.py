@@ -11,7 +11,7 @@ from zoo import list_models
 def test_list(zoo):
     models = [json.loads(line) for line in zoo("list", "--json").out.splitlines()]
     assert [model["name"] for model in models] == list_models()
-    assert {model["task"] for model in models} == {"morphology", "parsing"}
+    assert {model["task"] for model in models} == {"morphology", "parsing", "table"}
     assert all(model["metrics"] for model in models) and "role_f1 0." in zoo("list").out
     assert "new_lemma_accuracy 0." in zoo("list").out
 

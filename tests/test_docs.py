@@ -21,9 +21,10 @@ def blocks(language):
 
 
 @pytest.mark.parametrize("code", blocks("python"))
-def test_python_examples_run(code, toy_file, treebank_file, tmp_path, monkeypatch):
+def test_python_examples_run(code, toy_file, treebank_file, table_file, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     shutil.copy(toy_file, "my-language.tsv")
+    shutil.copy(table_file, "my-table.csv")
     shutil.copy(treebank_file, "train.conllu")
     with quiet_lightning():
         exec(code, {})

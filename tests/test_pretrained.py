@@ -23,6 +23,9 @@ def outputs(name):
     model = load(name)
     if model.task == "parsing":
         return {parse.words[0]: str(parse) for parse in model.predict(model.card["examples"])}
+    if model.task == "table":
+        results = zip(model.card["examples"], model.predict(model.card["examples"]), strict=True)
+        return {str(row): {str(own.label): own.probability} for row, own in results}
     return {
         word.form: {f"{a.lemma} {';'.join(a.features)}": a.probability for a in word.analyses}
         for word in model.predict(model.card["examples"])
@@ -36,7 +39,7 @@ def test_the_catalogue_is_whole_and_within_its_weight():
     assert (
         sizes.pop("parser-en") < 12e6 and max(sizes.pop("parser-fr"), sizes.pop("parser-ko")) < 4e6
     )
-    assert real < 16e6 and sum(sizes.values()) < 1.5e6
+    assert real < 16e6 and sum(sizes.values()) < 2e6
 
 
 @pytest.mark.parametrize("name", list_models())
@@ -52,13 +55,16 @@ def test_card_and_recipe_describe_the_weights(name):
         read_config(name),
         ModelCard.load(BUNDLED / name / "README.md"),
     )
-    assert recipe["model"]["class_path"] == f"zoo.{name.partition('-')[0]}.{type(model).__name__}"
-    fresh = type(model)(**recipe["model"].get("init_args", {}))
-    built = dict.fromkeys(("vocabulary", "word_level"))
-    assert {**fresh.hparams, **built} == {**model.hparams, **built}
+    if model.task != "table":  # a search makes its own model
+        assert (
+            recipe["model"]["class_path"] == f"zoo.{name.partition('-')[0]}.{type(model).__name__}"
+        )
+        fresh = type(model)(**recipe["model"].get("init_args", {}))
+        built = dict.fromkeys(("vocabulary", "word_level"))
+        assert {**fresh.hparams, **built} == {**model.hparams, **built}
     assert recipe["card"].items() <= model.card.items()
     assert card.data.license == recipe["card"]["license"]
-    assert f"zoo fit --config {name} " in card.text
+    assert f"zoo {'search' if model.task == 'table' else 'fit'} --config {name} " in card.text
     for result in card.data.eval_results:
         assert model.card["metrics"][result.metric_type] == result.metric_value
 

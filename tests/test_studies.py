@@ -68,6 +68,14 @@ def test_a_parser_trained_on_clean_sentences_tolerates_lost_determiners(reproduc
     assert accuracy["parser-paper", "new", "deleted determiners", "one"] > 0.95
 
 
+@pytest.mark.parametrize("study", ["nas-paper", "nas-ablation", "nas-recurrent"])
+def test_a_search_study_writes_results_figures_and_verdicts(reproduce, study):
+    results = reproduce(study, "--runs", 2, "--population", 3, "--generations", 1)
+    report, figures = Path("out/report.md").read_text(), list(Path("out").glob("*.png"))
+    assert set(results.seed) == {0, 1} and "did not hold" in report
+    assert figures and all(f"({figure.name})" in report for figure in figures)
+
+
 def test_seeds_and_settings_decide_the_results(reproduce):
     base = ("mcnam-rules", "--networks", 1, "--epochs", 10, "--data.rules", "[prefix, two-suffix]")
     first = reproduce(*base, output="a")

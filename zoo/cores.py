@@ -8,7 +8,8 @@ from typing import TypeVar
 
 import torch
 
-Job, Result = TypeVar("Job"), TypeVar("Result")
+Job = TypeVar("Job")
+Result = TypeVar("Result")
 
 
 def map_on_cores(work: Callable[[Job], Result], jobs: Iterable[Job]) -> list[Result]:

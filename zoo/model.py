@@ -92,6 +92,16 @@ class Model(LightningModule):
         entropy = [self.hparams["seed"], self.current_epoch, self.global_rank]
         torch.manual_seed(np.random.SeedSequence(entropy).generate_state(1)[0])
 
+    def log_scores(self, split: str) -> None:
+        """Logs what the validation or test steps have gathered, and forgets it."""
+        raise NotImplementedError
+
+    def on_validation_epoch_end(self) -> None:
+        self.log_scores("val")
+
+    def on_test_epoch_end(self) -> None:
+        self.log_scores("test")
+
     def schedule_lr(self) -> None:
         """Warms `lr` up, holds it, and lowers it to 0. Resuming needs no state but the step."""
         progress = (self.global_step + 0.5) / self.trainer.estimated_stepping_batches

@@ -61,7 +61,7 @@ class GrammarDataModule(ParseDataModule):
 
     def __init__(
         self,
-        sentences: int = 55_000,
+        sentences: int = 46_000,
         held_out: int = 3000,
         noise: float = 0.5,
         batch_size: int = 320,

@@ -10,6 +10,7 @@ from datamodules.parses.rows import as_columns
 from datamodules.treebank.conversion import read_treebank
 from datamodules.unimorph.reader import read_unimorph
 from zoo import load
+from zoo.commands.tables import read_labelled
 from zoo.pretrained.card import is_count
 
 
@@ -23,7 +24,9 @@ READERS = {"morphology": read_unimorph, "parsing": _read_parses}
 
 def main(options: Namespace) -> int:
     model = load(options.model)
-    scores = model.evaluate(READERS[model.task](options.file))
+    is_table = model.task == "table"
+    rows = read_labelled(model, options.file) if is_table else READERS[model.task](options.file)
+    scores = model.evaluate(rows)
     print(json.dumps(scores) if options.json else format_scores(scores))
     return 0
 

@@ -10,6 +10,7 @@ HEADLINES = [
     ("known_lemma_accuracy", "new_lemma_accuracy"),
     ("root_accuracy", "inflection_accuracy"),
     ("accuracy", "role_f1"),
+    ("mcc", "accuracy"),
 ]
 
 

@@ -17,6 +17,7 @@ CONFIGURED_COMMANDS = {
     "validate": ("lightning", "score a trained model on a config's validation rows"),
     "test": ("lightning", "score a trained model on a config's test rows"),
     "predict": ("lightning", "run a trained model over a config's rows"),
+    "search": ("search", "evolve a net for a labelled table"),
     "reproduce": ("reproduce", "rerun a paper's experiment"),
 }
 MODEL_HELP = "a bundled name, a model folder or a .ckpt file"
@@ -32,7 +33,9 @@ def build_parser() -> tuple[argparse.ArgumentParser, list[str]]:
     run = commands.add_parser("run", help="predict")
     run.add_argument("model", metavar="MODEL", help=MODEL_HELP)
     run.add_argument("text", metavar="TEXT", nargs="*", help="inputs")
-    run.add_argument("--input", metavar="FILE", help="one input a line; - is standard input")
+    run.add_argument(
+        "--input", metavar="FILE", help="one input a line, or a table; - is standard input"
+    )
     run.add_argument("--incremental", action="store_true", help="show a parse after each word")
     run.set_defaults(module="run")
 

@@ -12,6 +12,7 @@ from typing import Any
 
 from datamodules.text import read_lines
 from zoo import ZooError, load
+from zoo.commands.tables import table_inputs
 
 BATCH = 16_384
 _encode = json.JSONEncoder(ensure_ascii=False).encode
@@ -26,8 +27,10 @@ def main(options: Namespace) -> int:
     if path not in (None, "-") and not Path(path).expanduser().exists():
         raise ZooError(f"There is no file {path!r}.")
     model = load(options.model)
-    batches: Iterable[list[str]] = [texts] if texts else []
-    if path is not None:
+    batches: Iterable[list[Any]] = [texts] if texts else []
+    if model.task == "table":
+        batches = table_inputs(model, texts, path)
+    elif path is not None:
         batches = chain(batches, _as_they_arrive(read_lines(path)))
     if options.incremental and not hasattr(model, "stream"):
         raise ZooError(f"--incremental is for assembled parsers, and {options.model} is none.")
@@ -38,7 +41,7 @@ def main(options: Namespace) -> int:
     return 1 if refused else 0
 
 
-def _show(model: Any, texts: list[str], as_json: bool) -> int:
+def _show(model: Any, texts: list[Any], as_json: bool) -> int:
     """Returns how many were refused."""
     results = model.predict(texts)
     lines = [_encode(result.to_dict()) for result in results] if as_json else map(str, results)

@@ -61,13 +61,7 @@ class MCNAM(Model):
     def predict_step(self, batch: Sequence[Question | str]) -> list[Word]:
         return self.predict(item.form if isinstance(item, Question) else item for item in batch)
 
-    def on_validation_epoch_end(self) -> None:
-        self._log_scores("val")
-
-    def on_test_epoch_end(self) -> None:
-        self._log_scores("test")
-
-    def _log_scores(self, split: str) -> None:
+    def log_scores(self, split: str) -> None:
         if self.scores.update_called:
             for name, value in self.scores.compute().items():
                 self.log(f"{split}_{name}", value.to(torch.float32), prog_bar=name == "accuracy")

@@ -46,6 +46,7 @@ class ParsingModel(Model):
     task = "parsing"
     word_level_class: ClassVar[type[WordLevel]]
     pipeline_class: ClassVar[type[Pipeline]]
+    optimiser_class: ClassVar[type[torch.optim.AdamW]] = torch.optim.AdamW
     word_level: WordLevel
 
     def __init__(self) -> None:
@@ -86,7 +87,7 @@ class ParsingModel(Model):
             }
             for subnet in self.subnets()
         ]
-        return torch.optim.AdamW(groups, betas=(0.9, 0.98), fused=True)
+        return self.optimiser_class(groups, betas=(0.9, 0.98), fused=True)
 
     def training_step(self, batch: Any) -> Tensor:
         self.schedule_lr()
@@ -145,13 +146,7 @@ class ParsingModel(Model):
     def predict_step(self, batch: Sentences) -> list[Parse]:
         return self.parse_rows(batch.rows)
 
-    def on_validation_epoch_end(self) -> None:
-        self._log_scores("val")
-
-    def on_test_epoch_end(self) -> None:
-        self._log_scores("test")
-
-    def _log_scores(self, split: str) -> None:
+    def log_scores(self, split: str) -> None:
         if self._judged:
             parses, golds = zip(*self._judged, strict=True)
             for name, value in score(parses, golds, self._levels()).items():

@@ -25,8 +25,14 @@ _PARSING = {
     "interclause_f1": "Each dependent clause's relation, parent and antecedent",
     "*": "The whole parse is right, among sentences with this construction",
 }
-MEANINGS = {"morphology": _MORPHOLOGY, "parsing": _PARSING}
-UNITS = {"morphology": "forms", "parsing": "sentences"}
+_TABLE = {
+    "mcc": "Matthews' correlation: 1 if all are right, 0 for a constant guess",
+    "accuracy": "The label is right",
+    "balanced_accuracy": "The same, as a mean over the classes",
+    "log_loss": "The mean negative log probability of the right label",
+}
+MEANINGS = {"morphology": _MORPHOLOGY, "parsing": _PARSING, "table": _TABLE}
+UNITS = {"morphology": "forms", "parsing": "sentences", "table": "rows"}
 
 
 def is_count(metric: str) -> bool:

@@ -21,6 +21,7 @@ KINDS = {
     "mcnam-v2": ("zoo.mcnam", "MCNAMV2"),
     "mcnam-adaptive": ("zoo.mcnam", "AdaptiveMCNAM"),
     "mcnam-gated": ("zoo.mcnam", "GatedLearner"),
+    "nas-net": ("zoo.nas", "FoundNet"),
     **{
         f"parser-{body}-{part}".lower().removesuffix("-parser"): ("zoo.parser", body + part)
         for body in ("Paper", "Treebank")

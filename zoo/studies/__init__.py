@@ -9,4 +9,7 @@ STUDIES = {
     "parser-dynamics": "zoo.studies.parser.dynamics",
     "parser-generalisation": "zoo.studies.parser.generalisation",
     "parser-noise": "zoo.studies.parser.noise",
+    "nas-paper": "zoo.studies.nas.paper",
+    "nas-ablation": "zoo.studies.nas.ablation",
+    "nas-recurrent": "zoo.studies.nas.recurrent",
 }

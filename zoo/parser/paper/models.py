@@ -10,6 +10,7 @@ from zoo.errors import ZooError
 from zoo.model import Corpus
 from zoo.parser.assembly import Parser
 from zoo.parser.base import ParsingModel
+from zoo.parser.paper.optimiser import MuonAdamW
 from zoo.parser.paper.phrase import PhraseNetwork
 from zoo.parser.paper.pipeline import PaperPipeline
 from zoo.parser.paper.upper import ClauseNetwork, RoleNetwork
@@ -23,10 +24,11 @@ SENTENCES_IN_A_LOSS = 32  # a fixed divisor, so that a sentence weighs the same 
 class _ForTheLexicon(ParsingModel):
     word_level_class = Lexicon
     pipeline_class = PaperPipeline
+    optimiser_class = MuonAdamW
     word_level: Lexicon
 
     def suggested_epochs(self, corpus: Corpus) -> int:
-        return round(30 * (200 / len(corpus.rows("train")["words"])) ** 0.48)
+        return round(30 * (200 / len(corpus.rows("train")["words"])) ** 0.5)
 
 
 class PaperSubnet(_ForTheLexicon, Subnet):
@@ -82,7 +84,7 @@ class PaperStructure(PaperSubnet):
 
 
 class PaperRoles(PaperSubnet):
-    kind, levels, default_units = "parser-paper-roles", ("roles",), 40
+    kind, levels, default_units = "parser-paper-roles", ("roles",), 48
 
     def build(self, vocabulary: dict[str, Any]) -> nn.Module:
         features, roles = len(vocabulary["features"]), len(vocabulary["roles"])

@@ -1,0 +1,1 @@
+"""Labelled tables: reading them, choosing their columns, and splitting their rows."""

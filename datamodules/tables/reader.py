@@ -1,0 +1,184 @@
+"""Reads a table with named columns: delimited text, JSON Lines or Parquet."""
+
+import json
+import math
+import re
+from collections import Counter
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass
+from difflib import get_close_matches
+from itertools import chain, zip_longest
+from pathlib import Path
+from typing import Any
+
+from datamodules.errors import DataError
+from datamodules.table import split_cells
+from datamodules.text import read_lines
+
+MAX_COLUMNS = 5000
+_NO_NUMBER = {"", "na", "n/a", "#n/a", "nan", "null", "none", "?", "-", ".", "--"}
+_NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?%?")
+_QUOTED = re.compile('"[^"]*"')
+_GROUPED = r"[-+]?\d{{1,3}}({0}\d{{3}})+({1}\d+)?%?"
+_POINTS, _COMMAS = (re.compile(_GROUPED.format(*own)) for own in (("[, ]", r"\."), ("[. ]", ",")))
+
+
+@dataclass
+class Table:
+    path: str
+    columns: dict[str, list[Any]]  # a missing cell is None
+    lines: list[int]
+    separator: str = ""
+
+    def find(self, name: str) -> str:
+        """The column's name as the file spells it."""
+        for own in name, *self.columns:
+            if own in self.columns and own.casefold() == name.strip().casefold():
+                return own
+        nearest = get_close_matches(name, self.columns, 1, 0.5)
+        known = ", ".join(list(self.columns)[:20])
+        hint = f"Did you mean {nearest[0]!r}?" if nearest else f"Its columns are {known}."
+        raise DataError(f"{self.path} has no column {name!r}. {hint}")
+
+    def place(self, name: str, cell: Any) -> str:
+        return f"{self.path}, line {self.lines[self.columns[name].index(cell)]}, column {name!r}"
+
+    def readings(self, name: str) -> dict[Any, float | None]:
+        """Of the distinct cells that are numbers, or that mark a missing one."""
+        cells = set(self.columns[name])
+        texts = [cell for cell in cells if isinstance(cell, str)]
+        # "1,5" settles it, and so does a semicolon between the cells unless "1.5" says otherwise.
+        commas = any("," in own and not _POINTS.fullmatch(own) for own in texts)
+        points = any("." in own and not _COMMAS.fullmatch(own) for own in texts if own != ".")
+        has_comma = any("," in own for own in texts)
+        decimal_comma = commas or (self.separator == ";" and has_comma and not points)
+        numbers = {cell: _number(cell, decimal_comma) for cell in cells}
+        return {cell: own for cell, own in numbers.items() if own is None or math.isfinite(own)}
+
+    def numbers(self, name: str, lenient: bool = False) -> list[Any]:
+        """If `lenient`, a cell that is no number stays as it is."""
+        readings, cells = self.readings(name), self.columns[name]
+        for cell in [] if lenient else cells:
+            if cell not in readings:
+                raise DataError(
+                    f"{self.place(name, cell)}: {str(cell)[:40]!r} is no number, though the "
+                    "column is numeric. Mend it, or name the column in --data.categorical."
+                )
+        return [readings.get(cell, cell) for cell in cells]
+
+    def select(
+        self, names: Iterable[str], numeric: Collection[str], lenient: bool
+    ) -> dict[str, list[Any]]:
+        return {
+            name: self.numbers(self.find(name), lenient)
+            if name in numeric
+            else self.columns[self.find(name)]
+            for name in names
+        }
+
+
+def _number(cell: Any, decimal_comma: bool) -> float | None:
+    """NaN for what is no number."""
+    if not isinstance(cell, str):
+        return None if cell is None else math.nan if isinstance(cell, bool) else float(cell)
+    text = cell.lower().replace("−", "-")
+    if text in _NO_NUMBER:
+        return None
+    if (_COMMAS if decimal_comma else _POINTS).fullmatch(text):
+        text = re.sub("[. ]" if decimal_comma else "[, ]", "", text)
+    text = text.replace(",", ".") if decimal_comma else text
+    return float(text.removesuffix("%")) if _NUMBER.fullmatch(text) else math.nan
+
+
+def read_table(path: str) -> Table:
+    if path.lower().endswith((".parquet", ".pq")):
+        return _parquet(path)
+    return table_from_lines(list(read_lines(path)), path)
+
+
+def table_from_lines(lines: list[str], path: str) -> Table:
+    is_json = next(filter(None, map(str.strip, lines)), "").startswith("{")
+    return _json_lines(lines, path) if is_json else _delimited(lines, path)
+
+
+def _find_separator(sample: Sequence[str]) -> str:
+    """The mark that parts most lines, and into as many cells. Commas lose a tie: they may be
+    decimal ones. A single column has none."""
+
+    def fit(separator: str) -> tuple[int, int]:
+        unquoted = (_QUOTED.sub("", line) for line in sample)
+        counts = Counter(filter(None, (line.count(separator) for line in unquoted)))
+        return counts.total(), max(counts.values(), default=0)
+
+    best = max("\t;|,", key=fit)
+    return best if fit(best)[0] > len(sample) / 3 else "\t"
+
+
+def _delimited(lines: list[str], path: str) -> Table:
+    rows, separator = split_cells(lines, path, _find_separator)
+    # A title or a note above the header has one cell, where most rows have more.
+    usual = Counter(len(row.cells) for row in rows[:1000]).most_common(1)[0][0]
+    has_title = usual > 1 and any(len(row.cells) > 1 for row in rows)
+    start = next(
+        n
+        for n, row in enumerate(rows)
+        if sum(map(bool, row.cells)) > has_title
+        or n == len(rows) - 1
+        or len(row.cells) == usual == 2
+    )
+    header, *body = rows[start:]
+    names = [cell or f"column {number}" for number, cell in enumerate(header.cells, 1)]
+    if twice := [name for name, count in Counter(map(str.casefold, names)).items() if count > 1]:
+        raise DataError(
+            f"{path}, line {header.line}: two columns are named {twice[0]!r}. The table needs a "
+            "header, with a name for each column."
+        )
+    body = [row for row in body if row.cells != header.cells]  # as in files that were joined
+    for row in body:
+        if len(row.cells) > len(names):
+            raise DataError(
+                f"{path}, line {row.line}: {len(row.cells)} cells, and the header on line "
+                f"{header.line} has {len(names)}. Quote a cell that holds {separator!r}."
+            )
+    cells = zip_longest(names, *(row.cells for row in body))
+    columns = {own[0]: [cell or None for cell in own[1:]] for own in cells}
+    return _checked(Table(path, columns, [row.line for row in body], separator))
+
+
+def _json_lines(lines: list[str], path: str) -> Table:
+    rows, numbers = [], []
+    for number, line in enumerate(lines, 1):
+        if line := line.strip("\ufeff \t"):
+            try:
+                rows.append({**json.loads(line)})
+            except (ValueError, TypeError, RecursionError) as error:
+                raise DataError(f"{path}, line {number}: not a JSON object: {error}.") from None
+            numbers.append(number)
+    names = list(dict.fromkeys(chain.from_iterable(rows)))[: MAX_COLUMNS + 1]
+    return _checked(Table(path, {n: [_plain(row.get(n)) for row in rows] for n in names}, numbers))
+
+
+def _parquet(path: str) -> Table:
+    from pyarrow import ArrowException, parquet
+
+    with Path(path).expanduser().open("rb") as file:
+        try:
+            content = parquet.read_table(file)
+        except ArrowException as error:
+            raise DataError(f"{path} is not a whole Parquet file: {error}") from None
+    columns = {name: list(map(_plain, cells)) for name, cells in content.to_pydict().items()}
+    return _checked(Table(path, columns, list(range(1, len(content) + 1))))
+
+
+def _plain(cell: Any) -> Any:
+    if cell is None or isinstance(cell, int | float):
+        return None if cell != cell else cell
+    return " ".join(str(cell).split()) or None
+
+
+def _checked(table: Table) -> Table:
+    if not table.lines:
+        raise DataError(f"{table.path} has no rows.")
+    if len(table.columns) > MAX_COLUMNS:
+        raise DataError(f"{table.path} has over {MAX_COLUMNS:,} columns, which is the limit.")
+    return table

@@ -1,0 +1,1 @@
+"""Patterns of phrases, labelled by small grammars of word order."""

@@ -1,0 +1,81 @@
+"""The DataModule of rule-labelled patterns."""
+
+from itertools import product
+from typing import Any
+
+import numpy as np
+from datasets import DatasetDict
+
+from datamodules.base import SPLITS, CorpusDataModule
+from datamodules.errors import DataError
+from datamodules.tables.splitting import check_shares, split_table
+from datamodules.word_order.grammars import GRAMMARS, LETTERS, spelled
+
+LENGTHS = range(2, 9)
+ALL_UP_TO, SAMPLE, DRAWS = 4, 600, 400_000
+
+
+def patterns(language: str, length: int, seed: int) -> dict[str, int]:
+    """All of a short length. Of a longer one, where nearly all are bad, a sample in three equal
+    parts: good ones, their neighbours with one phrase changed, and any."""
+    accepts = GRAMMARS[language].fullmatch
+    if length <= ALL_UP_TO:
+        chosen = list(map("".join, product(LETTERS, repeat=length)))
+    else:
+        rng = np.random.default_rng([seed, length])
+        codes = rng.choice(np.frombuffer(LETTERS.encode(), np.uint8), (DRAWS, length))
+        drawn = codes.view(f"S{length}").ravel().astype(str).tolist()
+        good = list(dict.fromkeys(filter(accepts, drawn)))[:SAMPLE]
+        places, letters = rng.integers(length, size=len(good)), rng.choice([*LETTERS], len(good))
+        near = [p[:i] + new + p[i + 1 :] for p, i, new in zip(good, places, letters, strict=True)]
+        chosen = good + near + drawn[-len(good) :]
+    return {spelled(own): int(accepts(own) is not None) for own in chosen}
+
+
+class WordOrderDataModule(CorpusDataModule):
+    """Rows of a `pattern`, such as "NP NP PP VP", and a rule-generated `label`: 1 if grammatical.
+
+    Args:
+        language: korean or english.
+        lengths: Each from 2 to 8. With several, the pattern is read phrase by phrase, which needs
+            a recurrent layer. By default 4, as in the paper.
+        validation: The share of the rows held out for validation.
+        test: The same for testing.
+        batch_size: Rows in a batch of `zoo fit`.
+        seed: Seeds the sample of longer patterns, the split and the order of the batches.
+    """
+
+    def __init__(
+        self,
+        language: str = "korean",
+        lengths: list[int] | None = None,
+        validation: float = 0.16,
+        test: float = 0.2,
+        batch_size: int | None = None,
+        seed: int = 0,
+    ) -> None:
+        super().__init__(batch_size, seed)
+        self.language, self.lengths = language.lower(), sorted({*(lengths or [4])})
+        self.shares = check_shares(validation, test)
+        if self.language not in GRAMMARS:
+            raise DataError(f"language must be {' or '.join(GRAMMARS)}, not {language!r}.")
+        if not {*self.lengths} <= {*LENGTHS}:
+            raise DataError(f"lengths must be from 2 to 8, not {self.lengths}.")
+
+    def build(self) -> DatasetDict:
+        labels: dict[str, int] = {}
+        for length in self.lengths:
+            labels |= patterns(self.language, length, self.seed)
+        columns: dict[str, Any] = {"pattern": list(labels), "label": list(labels.values())}
+        return split_table(columns, "label", self.shares, self.seed)
+
+    def facts(self) -> dict[str, Any]:
+        kind = "sequence" if self.lengths[1:] else "slots"
+        return {"target": "label", "columns": {"pattern": kind}, "closed": True}
+
+    def describe(self) -> str:
+        labels, lengths = self.rows(*SPLITS)["label"], ", ".join(map(str, self.lengths))
+        return (
+            f"{len(labels):,} {self.language.capitalize()} patterns of {lengths} phrases, "
+            f"{sum(labels):,} of them grammatical; the labels are rule-generated, not the paper's"
+        )

@@ -1,0 +1,74 @@
+"""`zoo search`"""
+
+import logging
+import sys
+from collections.abc import Sequence
+from dataclasses import asdict
+from typing import Any
+
+from tqdm import tqdm
+
+from datamodules.base import CorpusDataModule
+from zoo.commands import configs
+from zoo.commands.evaluate import format_scores
+from zoo.commands.parser import Parser, plain_message
+from zoo.errors import ZooError
+from zoo.nas import Search, Settings
+from zoo.nas.search_folder import SearchFolder
+
+log = logging.getLogger(__name__)
+
+
+def _parser() -> Parser:
+    parser = Parser(
+        prog="zoo search", description="Finds a small, accurate net for a labelled table."
+    )
+    add = parser.add_argument
+    add("-c", "--config", action="config", help="A bundled config, such as nas-table, or a file.")
+    add("--output", type=str, required=True, help="The folder for the best model and the rest.")
+    add("--overwrite", action="store_true", help="Replace the model or the search in --output.")
+    add("--resume", action="store_true", help="Carry on the search in --output.")
+    add("--seed", type=int, default=0, help="Seeds the search, and the data unless it has a seed.")
+    add("--card", type=dict[str, str | list[Any]], default={}, help="Facts for the model card.")
+    parser.add_class_arguments(Settings, "search", skip={"seed"})
+    parser.add_subclass_arguments(CorpusDataModule, "data", required=True)
+    return parser
+
+
+def main(arguments: Sequence[str]) -> int:
+    if not arguments[1:]:
+        raise ZooError("Give a config, as in: zoo search --config nas-table --data.path FILE ...")
+    parser = _parser()
+    options = parser.parse_args(configs.expand(arguments[1:]))
+    options.data.init_args.seed = options.data.init_args.get("seed") or options.seed
+    settings = Settings(**options.search.as_dict(), seed=options.seed)
+    folder = SearchFolder(options.output, options.overwrite, options.resume)
+    try:
+        data = parser.instantiate_classes(options.clone()).data
+    except ValueError as error:
+        raise ZooError(plain_message(str(error))) from error
+    search = Search(data, settings)
+    identity = asdict(settings) | {"data": data.fingerprint}
+    del identity["generations"], identity["seconds"]
+    if options.resume:
+        folder.restore(search, identity)
+    with tqdm(
+        desc="Generation",
+        total=settings.generations,
+        initial=max(0, len(search.progress.history) - 1),
+        bar_format="{desc} {n}/{total} |{bar}| [{elapsed}<{remaining}{postfix}]",
+        mininterval=0.2 if sys.stderr.isatty() else 5,
+    ) as bar:
+        for line in search.generations():
+            folder.remember(search, identity, parser.reusable(options))
+            bar.set_postfix(
+                {k: line[k] for k in ("loss", "mcc", "parameters", "trained")}, refresh=False
+            )
+            bar.update(line["generation"] - bar.n)
+    if isinstance(options.card.get("examples"), str):
+        options.card["examples"] = [options.card["examples"]]
+    card = {**options.card, "command": configs.command_line(["search"], arguments[1:])}
+    best = folder.write_results(search, card | {"split": data.fingerprint})
+    log.info("Saved the best net in %s", folder.path)
+    print(f"{best.genome}\n{format_scores(best.card.get('metrics', {}))}".strip())
+    return 0

@@ -1,0 +1,11 @@
+# Trains a found net further:
+#   zoo fit --config nas-fit --model.start DIR --data.path FILE --data.target COLUMN --output NEW
+model:
+  class_path: zoo.nas.FoundNet
+data:
+  class_path: datamodules.tables.datamodule.TableDataModule
+trainer:
+  accelerator: cpu
+  devices: 1
+card:
+  summary: A classifier built from a genome.

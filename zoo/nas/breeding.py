@@ -1,0 +1,42 @@
+"""Makes a generation from the one before."""
+
+from collections.abc import Sequence
+from random import Random
+
+from zoo.nas.genome import Genome
+from zoo.nas.operators import Space, cross_over, mutate, non_disjunction, random_genome
+from zoo.nas.settings import Settings
+
+TOURNAMENT, ELITE_SHARE = 3, 0.2
+
+
+def paper_fitness(loss: float, layers: int, mean_layers: float, rate: float) -> float:
+    """The paper's Equation 1."""
+    return (1 - loss) - rate * layers / mean_layers * (2 * (1 - loss) - 1)
+
+
+def breed(ranked: Sequence[Genome], settings: Settings, space: Space, rng: Random) -> list[Genome]:
+    """`ranked` has the fittest first. The best go on unchanged; parents win tournaments."""
+    if settings.strategy == "random":
+        return [ranked[0], *(random_genome(space, rng) for _ in range(settings.population - 1))]
+    distinct = {genome.canonical: genome for genome in reversed(ranked)}
+    best = dict.fromkeys(distinct[genome.canonical] for genome in ranked)
+    genomes = list(best)[: max(1, int(ELITE_SHARE * settings.population))]
+    while len(genomes) < settings.population:
+        first, second = (
+            ranked[min(rng.choices(range(len(ranked)), k=TOURNAMENT))] for _ in range(2)
+        )
+        pair = first, second
+        for operator, rate in (
+            (cross_over, settings.cross_over),
+            (non_disjunction, settings.non_disjunction),
+        ):
+            if rng.random() < rate:
+                changed = operator(*pair, rng)
+                first, second = (
+                    new if space.admits(new) else old
+                    for new, old in zip(changed, pair, strict=True)
+                )
+                pair = first, second
+        genomes += [mutate(own, settings.mutation, space, rng) for own in pair]
+    return genomes[: settings.population]

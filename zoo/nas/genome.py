@@ -1,0 +1,184 @@
+"""A genome of layer and link chromosomes, and the checkers that reject what cannot learn."""
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from graphlib import CycleError, TopologicalSorter
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+from zoo.errors import ZooError
+
+INPUT, OUTPUT = 0, 1  # the ids of the two layers that every net has
+ACTIVATIONS = ("relu", "tanh", "sigmoid", "linear", "square")  # squares multiply their inputs
+MAX_LAYERS, MAX_LINKS, MAX_UNITS = 8, 32, 256
+
+
+class Layer(NamedTuple):
+    id: int
+    units: int
+    activation: str = "relu"
+    recurrent: bool = False
+    dropout: float = 0.0
+
+
+class Link(NamedTuple):
+    """A full matrix of weights. A layer adds up what its links bring."""
+
+    source: int
+    target: int
+
+
+@dataclass(frozen=True)
+class Genome:
+    layers: tuple[Layer, ...]  # the hidden ones
+    links: tuple[Link, ...]
+    lr: float = 0.01
+    weight_decay: float = 0.0
+
+    @classmethod
+    def chain(cls, *layers: tuple[Any, ...], **genes: float) -> "Genome":
+        """One hidden layer after another, each given as units and, if wanted, its other genes."""
+        own = tuple(Layer(number, *layer) for number, layer in enumerate(layers, OUTPUT + 1))
+        ids = [INPUT, *(layer.id for layer in own), OUTPUT]
+        return cls(own, tuple(map(Link, ids, ids[1:])), **genes)
+
+    @classmethod
+    def from_dict(cls, content: Mapping[str, Any]) -> "Genome":
+        """Without `links`, the layers form a chain."""
+        try:
+            rest = {
+                key: float(own) for key, own in content.items() if key not in ("layers", "links")
+            }
+            layers = tuple(
+                Layer(**{"id": n, **own}) for n, own in enumerate(content["layers"], OUTPUT + 1)
+            )
+            ids = [INPUT, *(layer.id for layer in layers), OUTPUT]
+            links = content.get("links", pairwise(ids))
+            genome = cls(layers, tuple(Link(*own) for own in links), **rest)
+            problem = genome.problem()
+        except (TypeError, KeyError, ValueError, AttributeError) as error:
+            problem = f"it needs layers, each with units, and links as pairs of ids ({error})"
+        if problem:
+            raise ZooError(f"The genome makes no network: {problem}.")
+        return genome
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "layers": [layer._asdict() for layer in self.layers],
+            "links": [list(link) for link in self.links],
+            "lr": self.lr,
+            "weight_decay": self.weight_decay,
+        }
+
+    @property
+    def chromosomes(self) -> int:
+        """With the input and the output layer, as the paper counts."""
+        return 2 + len(self.layers) + len(self.links)
+
+    @property
+    def is_recurrent(self) -> bool:
+        return any(layer.recurrent for layer in self.layers)
+
+    def sizes(self, inputs: int, outputs: int) -> dict[int, int]:
+        return {INPUT: inputs, OUTPUT: outputs, **{own.id: own.units for own in self.layers}}
+
+    def parameters(self, inputs: int, outputs: int) -> int:
+        """A repeated link counts each time."""
+        sizes = self.sizes(inputs, outputs)
+        within = sum(own.units * (1 + own.recurrent * own.units) for own in self.layers)
+        return (
+            outputs + within + sum(sizes[source] * sizes[target] for source, target in self.links)
+        )
+
+    @cached_property
+    def depths(self) -> dict[int, int]:
+        """The longest way from the input to each layer."""
+        sources: dict[int, set[int]] = {}
+        for source, target in self.links:
+            sources.setdefault(target, set()).add(source)
+        depths: dict[int, int] = {}
+        for layer in TopologicalSorter(sources).static_order():
+            depths[layer] = 1 + max((depths[own] for own in sources.get(layer, ())), default=-1)
+        return depths
+
+    def problem(self) -> str | None:
+        return self._check_nodes() or self._check_links()
+
+    def _check_nodes(self) -> str | None:
+        ids = [INPUT, OUTPUT, *(layer.id for layer in self.layers)]
+        if len(set(ids)) < len(ids):
+            return f"ids must differ; {INPUT} is the input and {OUTPUT} the output"
+        if len(self.layers) > MAX_LAYERS or len(self.links) > MAX_LINKS:
+            return f"the limits are {MAX_LAYERS} hidden layers and {MAX_LINKS} links"
+        if not (0 < self.lr <= 1e6 and 0 <= self.weight_decay * self.lr < 1):
+            return "lr must be above 0, and weight_decay from 0 to under 1 / lr"
+        for layer in self.layers:
+            if not (isinstance(layer.units, int) and 1 <= layer.units <= MAX_UNITS):
+                return f"layer {layer.id} must have from 1 to {MAX_UNITS} units"
+            if layer.activation not in ACTIVATIONS:
+                return f"layer {layer.id} needs one of the activations {', '.join(ACTIVATIONS)}"
+            if not 0 <= layer.dropout < 1:
+                return f"layer {layer.id} needs a dropout from 0 to under 1"
+            if layer.recurrent and layer.activation == "square":
+                return f"layer {layer.id} would square its own squares, and overflow"
+        return None
+
+    def _check_links(self) -> str | None:
+        hidden = {layer.id for layer in self.layers}
+        sources, targets = ({link[end] for link in self.links} for end in (0, 1))
+        # Without a cycle, this puts every layer on a way from the input to the output.
+        if sources != hidden | {INPUT} or targets != hidden | {OUTPUT}:
+            return (
+                "every hidden layer needs a link in and a link out, and no link may lead elsewhere"
+            )
+        try:
+            return None if self.depths else "it has no links"
+        except CycleError:
+            return "its links form a cycle"
+
+    @cached_property
+    def canonical(self) -> "Genome":
+        """The same net, numbered by its structure, so that equal nets have equal genomes."""
+        colours: dict[int, Any] = {own.id: (self.depths[own.id], *own[1:]) for own in self.layers}
+        colours |= {INPUT: (-1,), OUTPUT: (-2,)}
+        for _ in range(len(self.layers) + 1):
+            ranks = {colour: rank for rank, colour in enumerate(sorted({*colours.values()}))}
+            own = {layer: ranks[colour] for layer, colour in colours.items()}
+            colours = {
+                layer: (
+                    rank,
+                    *(
+                        tuple(
+                            sorted(own[link[end]] for link in self.links if link[1 - end] == layer)
+                        )
+                        for end in (0, 1)
+                    ),
+                )
+                for layer, rank in own.items()
+            }
+        ordered = sorted(self.layers, key=lambda layer: colours[layer.id])
+        ids = {INPUT: INPUT, OUTPUT: OUTPUT} | {
+            own.id: n for n, own in enumerate(ordered, OUTPUT + 1)
+        }
+        return replace(
+            self,
+            layers=tuple(layer._replace(id=ids[layer.id]) for layer in ordered),
+            links=tuple(sorted(Link(ids[source], ids[target]) for source, target in self.links)),
+        )
+
+    def __str__(self) -> str:
+        """Each layer after its sources: "in > 2: 5 relu; 2 x3 > out"."""
+        names = {INPUT: "in", OUTPUT: "out"}
+        titles = {
+            own.id: f"{own.id}: {own.units} {'recurrent ' * own.recurrent}{own.activation}"
+            + (f", dropout {own.dropout:g}" if own.dropout else "")
+            for own in self.layers
+        }
+        parts = []
+        for layer in sorted(titles | {OUTPUT: ""}, key=self.depths.__getitem__):
+            counts = Counter(source for source, target in self.links if target == layer)
+            sources = (f"{names.get(own, own)}{f' x{n}' * (n > 1)}" for own, n in counts.items())
+            parts.append(f"{' + '.join(sources)} > {titles.get(layer, 'out')}")
+        return "; ".join(parts)

@@ -1,0 +1,210 @@
+"""The variable chromosome genetic algorithm."""
+
+import math
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from random import Random
+from statistics import fmean
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+
+from zoo.cores import map_on_cores
+from zoo.errors import ZooError
+from zoo.model import Corpus
+from zoo.nas.breeding import breed, paper_fitness
+from zoo.nas.encoding import Encoder, build_vocabulary
+from zoo.nas.genome import Genome
+from zoo.nas.metrics import losses
+from zoo.nas.model import FoundNet
+from zoo.nas.operators import Space, random_genome
+from zoo.nas.settings import Settings
+from zoo.nas.stack import Shape
+from zoo.nas.training import MAX_JUDGED_ROWS, Course
+
+CROSS_VALIDATED_BELOW = 2500
+
+
+class Candidate(NamedTuple):
+    generation: int  # in which it first appeared
+    parameters: int
+    loss: float
+    mcc: float
+    tilt: float
+
+
+@dataclass
+class Progress:
+    """All that a search needs to go on. Candidates go by their canonical genomes."""
+
+    population: list[Genome] = field(default_factory=list)  # the fittest first
+    candidates: dict[Genome, Candidate] = field(default_factory=dict)
+    history: list[dict[str, Any]] = field(default_factory=list)
+
+    def to_plain(self) -> dict[str, Any]:
+        return {
+            "population": [genome.to_dict() for genome in self.population],
+            "candidates": [
+                [genome.to_dict(), list(own)] for genome, own in self.candidates.items()
+            ],
+            "history": self.history,
+        }
+
+    @classmethod
+    def from_plain(cls, plain: dict[str, Any]) -> "Progress":
+        return cls(
+            list(map(Genome.from_dict, plain["population"])),
+            {Genome.from_dict(genome): Candidate(*own) for genome, own in plain["candidates"]},
+            plain["history"],
+        )
+
+
+class Search:
+    """Trains and selects on a corpus's training and validation rows, never on its test rows."""
+
+    def __init__(self, corpus: Corpus, settings: Settings | None = None) -> None:
+        self.corpus, self.settings = corpus, (settings := settings or Settings())
+        train, validation = corpus.rows("train"), corpus.rows("validation")
+        rows = {name: [*train[name], *validation[name]] for name in train}
+        self.vocabulary = build_vocabulary(rows, corpus.facts())
+        encoder = Encoder(self.vocabulary)
+        examples, shape = (
+            encoder.labelled(rows),
+            Shape(encoder.inputs, encoder.outputs, encoder.is_sequence),
+        )
+        self.space, self.progress = Space(shape.is_sequence, settings.training_genes), Progress()
+        self.start = None if settings.start is None else Genome.from_dict(settings.start)
+        if self.start is not None and not self.space.admits(self.start):
+            raise ZooError(
+                "A sequence needs a recurrent layer in the start genome, and a table none."
+            )
+        count = len(examples)
+        folds = self._folds(examples.labels.numpy(), len(train[encoder.target]))
+        batch_size = settings.batch_size or (64 if count < 2500 else 128 if count < 20_000 else 512)
+        steps = settings.steps or int(np.clip(20 * count // batch_size, 200, 1000))
+        self.course = Course(
+            examples,
+            folds,
+            shape,
+            steps,
+            batch_size,
+            settings.loss,
+            settings.annealed,
+            settings.seed,
+        )
+        odds = torch.as_tensor(np.log(self.course.priors / self.course.priors[0])[-shape.outputs :])
+        constant = odds.float()[None, :, None].expand(1, -1, count)
+        self.constant_loss = losses(constant, examples.labels, settings.loss).mean().item()
+
+    def _folds(self, labels: np.ndarray, training_rows: int) -> np.ndarray:
+        count, rng = len(labels), np.random.default_rng(self.settings.seed)
+        folds = self.settings.folds or (
+            3 if count < CROSS_VALIDATED_BELOW or count == training_rows else 1
+        )
+        numbers = np.full(count, -1)
+        if folds > 1:  # each class is dealt out evenly
+            numbers[np.lexsort([rng.random(count), labels])] = np.arange(count) % folds
+        elif count == training_rows:
+            raise ZooError("The search needs validation rows, or more than 1 fold.")
+        else:
+            numbers[rng.permutation(np.arange(training_rows, count))[:MAX_JUDGED_ROWS]] = 0
+        return numbers
+
+    def generations(self) -> Iterator[dict[str, Any]]:
+        """Runs the remaining generations, and yields each one's line of the history."""
+        began = last = time.monotonic()
+        while (number := len(self.progress.history)) <= self.settings.generations:
+            self._evolve(number)
+            yield self.progress.history[-1]
+            now = time.monotonic()
+            if self.settings.seconds is not None and 2 * now - last - began > self.settings.seconds:
+                return
+            last = now
+
+    def run(self) -> FoundNet:
+        for _ in self.generations():
+            pass
+        return self.finished([self.best()])[self.best()]
+
+    def _evolve(self, number: int) -> None:
+        settings, progress = self.settings, self.progress
+        rng = Random(f"{settings.seed} {number}")
+        if number:
+            genomes = breed(progress.population, settings, self.space, rng)
+        else:
+            genomes = [
+                self.start or random_genome(self.space, rng) for _ in range(settings.population)
+            ]
+        new = [
+            own
+            for own in dict.fromkeys(own.canonical for own in genomes)
+            if own not in progress.candidates
+        ]
+        for genome, trial in zip(new, self.course.validate(new), strict=True):
+            size = genome.parameters(*self.course.shape[:2])
+            progress.candidates[genome] = Candidate(number, size, *trial)
+        layers = fmean(2 + len(genome.layers) for genome in genomes)
+        progress.population = sorted(genomes, key=lambda own: -self._fitness(own.canonical, layers))
+        fittest = progress.population[0]
+        own = progress.candidates[fittest.canonical]
+        progress.history.append(
+            {
+                "generation": number,
+                "loss": own.loss,
+                "mcc": own.mcc,
+                "parameters": own.parameters,
+                "chromosomes": fittest.chromosomes,
+                "mean_chromosomes": fmean(genome.chromosomes for genome in genomes),
+                "trained": len(progress.candidates),
+                "genome": str(fittest.canonical),
+            }
+        )
+
+    def _fitness(self, genome: Genome, mean_layers: float) -> float:
+        own, cost = self.progress.candidates[genome], self.settings.size_cost
+        if math.isinf(own.loss):
+            return -math.inf
+        if self.settings.fitness == "paper":
+            return paper_fitness(own.loss, 2 + len(genome.layers), mean_layers, cost)
+        return -own.loss / self.constant_loss - cost * math.log2(own.parameters)
+
+    def front(self) -> list[Genome]:
+        """The candidates that no smaller one beats on validation loss, the smallest first."""
+        front, least = [], math.inf
+        for genome, own in sorted(self.progress.candidates.items(), key=lambda item: item[1][1:3]):
+            if own.loss < least:
+                front.append(genome)
+                least = own.loss
+        return front
+
+    def best(self) -> Genome:
+        return self.progress.population[0].canonical
+
+    def finished(self, genomes: list[Genome]) -> dict[Genome, FoundNet]:
+        """Trained on the validation rows too, and with their test scores on their cards.
+
+        The first must come out well. Any other that diverges is left out.
+        """
+        models: dict[Genome, FoundNet] = {}
+        test, course = self.corpus.rows("test"), self.course
+        for genome, weights in zip(genomes, map_on_cores(course.refit, genomes), strict=True):
+            if weights is None:
+                continue
+            tilt = self.progress.candidates[genome].tilt
+            model = FoundNet(
+                genome.to_dict(),
+                loss=course.loss,
+                tilt=tilt,
+                seed=course.seed,
+                vocabulary=self.vocabulary,
+            )
+            model.stack.set_weights([weights])
+            model.card = {"data": self.corpus.describe()}
+            if test[self.vocabulary["target"]]:
+                model.card["metrics"] = {k: round(v, 4) for k, v in model.evaluate(test).items()}
+            models[genome] = model.eval()
+        if genomes[0] not in models:
+            raise ZooError("Even the fittest net diverged. Start from a lower learning rate.")
+        return models

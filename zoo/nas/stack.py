@@ -1,0 +1,117 @@
+"""Networks of any genomes, as one network with masked weights. One network is a stack of one.
+
+All members' layers at one depth form a level, and their outputs form the last. Within a level the
+units are sorted by activation. Each pair of levels that a member links has one block of weights.
+"""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import accumulate
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from zoo.nas.genome import INPUT, OUTPUT, Genome, Layer
+
+BIAS = -1  # stands as the source of a layer's biases
+Weights = dict[str, Tensor]  # one member's, by "source>target", each [source units, target units]
+
+
+class Shape(NamedTuple):
+    inputs: int
+    outputs: int
+    is_sequence: bool
+
+
+def connections(genome: Genome) -> Counter[tuple[int, int]]:
+    """How often each occurs. A recurrent layer is connected to itself."""
+    own: Counter[tuple[int, int]] = Counter(genome.links)
+    own.update((layer.id, layer.id) for layer in genome.layers if layer.recurrent)
+    own.update((BIAS, layer) for layer in [*(layer.id for layer in genome.layers), OUTPUT])
+    return own
+
+
+def first_weights(genome: Genome, shape: Shape, rng: np.random.Generator) -> Weights:
+    sizes = genome.sizes(shape.inputs, shape.outputs) | {BIAS: 1}
+    weights = {}
+    for (source, target), count in sorted(connections(genome).items()):
+        bound = 0.1 if source == BIAS else sizes[source] ** -0.5
+        draws = rng.uniform(-bound, bound, (count, sizes[source], sizes[target]))
+        weights[f"{source}>{target}"] = torch.as_tensor(draws.sum(0), dtype=torch.float32)
+    return weights
+
+
+class Stack(nn.Module):
+    """A weight is `theta` times `scale`, which is 0 where a member has no link.
+
+    Adam takes steps of the same size whatever the scale. So the scale also gives each member its
+    own learning rate, for an optimiser with a rate of 1. And n repeated links, whose gradients are
+    all equal, are exactly one link with n times the rate.
+    """
+
+    scale: Tensor
+    decay: Tensor
+
+    def __init__(self, genomes: Sequence[Genome], shape: Shape) -> None:
+        super().__init__()
+        self.genomes, self.shape = genomes, shape
+        self.last = max(genome.depths[OUTPUT] for genome in genomes)
+        self.widths = {BIAS: 1, 0: shape.inputs} | dict.fromkeys(range(1, self.last + 1), 0)
+        self.layers: dict[int, list[tuple[Layer, slice]]] = {level: [] for level in self.widths}
+        sources = {BIAS: (BIAS, slice(0, 1)), INPUT: (0, slice(0, shape.inputs))}
+        self._places = [dict(sources) for _ in genomes]
+        output = Layer(OUTPUT, shape.outputs, "linear")
+        everyone = [(n, layer) for n, own in enumerate(genomes) for layer in (*own.layers, output)]
+        for member, layer in sorted(everyone, key=lambda pair: pair[1].activation):
+            level = self.last if layer is output else genomes[member].depths[layer.id]
+            units = slice(self.widths[level], self.widths[level] + layer.units)
+            self._places[member][layer.id], self.widths[level] = (level, units), units.stop
+            self.layers[level].append((layer, units))
+        pairs = {
+            (places[source][0], places[target][0])
+            for genome, places in zip(genomes, self._places, strict=True)
+            for source, target in connections(genome)
+        }
+        sizes = {(a, b): self.widths[a] * self.widths[b] for a, b in sorted(pairs)}
+        ends = zip(sizes.items(), accumulate(sizes.values()), strict=True)
+        self._parts = {pair: slice(end - size, end) for (pair, size), end in ends}
+        self.theta = nn.Parameter(torch.zeros(sum(sizes.values())))
+        scale, decay = np.zeros((2, len(self.theta)), np.float32)
+        for genome, (source, _), times, own, own_decay in self._views(scale, decay):
+            own[:] = times * genome.lr
+            own_decay[:] = (source != BIAS) * genome.lr * genome.weight_decay
+        self.register_buffer("scale", torch.as_tensor(scale), persistent=False)
+        self.register_buffer("decay", torch.as_tensor(decay), persistent=False)
+
+    def blocks(self, flat: Any) -> dict[tuple[int, int], Any]:
+        """Views of an array like `theta`: for each pair of levels, [source units, target units]."""
+        return {
+            pair: flat[part].reshape(self.widths[pair[0]], -1) for pair, part in self._parts.items()
+        }
+
+    def _views(self, *flats: Any, members: Sequence[int] | None = None) -> Iterator[Any]:
+        """Each connection, with its genome, how often it occurs, and its part of each array."""
+        blocks = list(map(self.blocks, flats))
+        for member in range(len(self.genomes)) if members is None else members:
+            genome, places = self.genomes[member], self._places[member]
+            for (source, target), times in connections(genome).items():
+                (a, rows), (b, columns) = places[source], places[target]
+                yield genome, (source, target), times, *(own[a, b][rows, columns] for own in blocks)
+
+    def weights(self, member: int = 0) -> Weights:
+        """Repeated links are added up."""
+        views = self._views((self.theta * self.scale).numpy(force=True), members=[member])
+        return {f"{a}>{b}": torch.tensor(own) for _, (a, b), _, own in views}
+
+    def set_weights(self, members: Sequence[Weights]) -> None:
+        flat, scale = np.zeros(len(self.theta), np.float32), self.scale.numpy(force=True)
+        for member, weights in enumerate(members):
+            for _, (a, b), _, own in self._views(flat, members=[member]):
+                own[:] = weights[f"{a}>{b}"].numpy()
+        self.theta.data.copy_(torch.as_tensor(flat / np.where(scale, scale, 1)))
+
+    def shrink(self, rate: float) -> None:
+        """Weight decay, at this share of each member's learning rate."""
+        self.theta.data.addcmul_(self.theta.data, self.decay, value=-rate)

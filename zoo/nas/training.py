@@ -1,0 +1,194 @@
+"""Trains and validates many candidates at once."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import chain, cycle, islice
+from typing import NamedTuple
+from zlib import crc32
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from zoo.cores import map_on_cores
+from zoo.nas.encoding import Examples
+from zoo.nas.genome import INPUT, OUTPUT, Genome
+from zoo.nas.metrics import as_logits, best_tilt, losses, targets, write_errors
+from zoo.nas.passes import Pass, outputs_of, presented
+from zoo.nas.stack import BIAS, Shape, Stack, Weights, connections, first_weights
+
+BETAS, EPSILON = (0.9, 0.99), 1e-8
+STARTS, MAX_JUDGED_ROWS = 3, 20_000
+_OPERATION = 50_000  # starting one costs as much as so many products of a weight and a row
+_MAX_STACK_COST, _KEPT_NUMBERS = 30_000_000, 50_000_000
+
+Batch = tuple[tuple[Tensor, ...], Tensor, Tensor]  # the inputs, the targets and the rows' folds
+
+
+class Trial(NamedTuple):
+    """How a candidate did on validation rows."""
+
+    loss: float  # infinite if it diverged
+    mcc: float
+    tilt: float
+
+
+@dataclass
+class Course:
+    """The training that every candidate gets. All see the same batches.
+
+    `folds` gives each row the number of the fold that validates on it, or -1. With several folds,
+    a candidate is trained once for each.
+    """
+
+    examples: Examples
+    folds: np.ndarray
+    shape: Shape
+    steps: int
+    batch_size: int
+    loss: str = "cross-entropy"
+    annealed: bool = True
+    seed: int = 0
+
+    @cached_property
+    def priors(self) -> np.ndarray:
+        counts = np.bincount(self.examples.labels.numpy(), minlength=max(2, self.shape.outputs))
+        return counts.clip(1) / counts.sum()
+
+    @cached_property
+    def _copies(self) -> int:
+        return int(self.folds.max()) + 1
+
+    @cached_property
+    def _training_rows(self) -> np.ndarray:
+        return np.flatnonzero((self.folds < 0) | (self._copies > 1))
+
+    @cached_property
+    def _kept_batches(self) -> list[Batch] | None:
+        """Made once for all candidates, if they are small enough to keep."""
+        batches = self.batches(self._training_rows)
+        size = sum(own.numel() for own in next(self.batches(self._training_rows))[0])
+        return list(islice(batches, self.steps)) if size * self.steps < _KEPT_NUMBERS else None
+
+    def batches(self, rows: np.ndarray) -> Iterator[Batch]:
+        rng, size = np.random.default_rng(self.seed), min(self.batch_size, len(rows))
+        for start in cycle(range(0, len(rows) - size + 1, size)):
+            rows = rows if start else rng.permutation(rows)
+            own = self.examples[batch := rows[start : start + size]]
+            folds = torch.as_tensor(self.folds[batch])
+            yield presented(own, self.shape), targets(own.labels, self.shape.outputs), folds
+
+    def start(self, genome: Genome, fold: int = 0) -> Weights:
+        """Follows from the seed and the genome, and guesses each class by its share."""
+        rng = np.random.default_rng([self.seed, crc32(repr(genome).encode()), fold])
+        weights, odds = first_weights(genome, self.shape, rng), np.log(self.priors / self.priors[0])
+        weights[f"{BIAS}>{OUTPUT}"] = torch.as_tensor(odds[None, -self.shape.outputs :]).float()
+        return weights
+
+    def validate(self, genomes: Sequence[Genome]) -> list[Trial]:
+        groups, _ = self._groups(genomes), self._kept_batches
+        trials: dict[Genome, Trial] = dict(
+            zip(chain(*groups), chain(*map_on_cores(self._validate, groups)), strict=True)
+        )
+        return [trials[genome] for genome in genomes]
+
+    def _groups(self, genomes: Sequence[Genome]) -> list[list[Genome]]:
+        """A genome joins a stack if its masked products there cost less than a stack of its own."""
+        steps = self.examples.units.shape[1] if self.shape.is_sequence else 1
+
+        def cost(widths: Counter[int], blocks: set[tuple[int, int]]) -> float:
+            products = sum(widths[a] * widths[b] for a, b in blocks) * self._copies**2
+            loops = 1 + steps * sum(a == b for a, b in blocks) / 3
+            return products * self.batch_size * steps + _OPERATION * (12 + 6 * len(blocks)) * loops
+
+        def outline(genome: Genome) -> tuple[Counter[int], set[tuple[int, int]]]:
+            levels, widths = genome.depths | {OUTPUT: 0}, Counter({0: self.shape.outputs})
+            for layer in genome.layers:
+                widths[levels[layer.id]] += layer.units
+            return widths, {
+                (levels[a], levels[b]) for a, b in connections(genome) if a not in (BIAS, INPUT)
+            }
+
+        def inputs(widths: Counter[int]) -> int:
+            return widths.total() * self._copies * (self.shape.inputs * 8 + self.batch_size * 30)
+
+        groups: list[tuple[list[Genome], Counter[int], set[tuple[int, int]]]] = []
+        outlines = {genome: outline(genome) for genome in genomes}
+        for genome in sorted(genomes, key=lambda own: -cost(*outlines[own])):
+            widths, blocks = outlines[genome]
+            extras = [
+                (joined - cost(w, b), number)
+                for number, (_, w, b) in enumerate(groups)
+                if (joined := cost(w + widths, b | blocks)) + inputs(w + widths) < _MAX_STACK_COST
+            ]
+            extra, number = min(extras, default=(np.inf, 0))
+            if extra < cost(widths, blocks):
+                members, w, b = groups[number]
+                groups[number] = [*members, genome], w + widths, b | blocks
+            else:
+                groups.append(([genome], widths, blocks))
+        return [members for members, _, _ in groups]
+
+    def _validate(self, genomes: list[Genome]) -> list[Trial]:
+        count = self._copies
+        stack = Stack([genome for genome in genomes for _ in range(count)], self.shape)
+        stack.set_weights([self.start(own, fold) for own in genomes for fold in range(count)])
+        batches = iter(self._kept_batches or self.batches(self._training_rows))
+        self.train(
+            stack,
+            batches,
+            self.steps,
+            torch.arange(count).repeat(len(genomes)) if count > 1 else None,
+        )
+        rows = np.flatnonzero(self.folds >= 0)
+        held, folds = self.examples[rows], torch.as_tensor(self.folds[rows])
+        outputs = outputs_of(stack, held).unflatten(0, (len(genomes), count))
+        outputs = outputs.take_along_dim(folds.view(1, 1, 1, -1), 1)[:, 0]
+        means = losses(outputs, held.labels, self.loss).mean(1).nan_to_num(np.inf, np.inf).tolist()
+        if np.inf in means and len(genomes) > 1:  # a mask does not keep infinity out
+            return [trial for genome in genomes for trial in self._validate([genome])]
+        tilts = (
+            best_tilt(own, held.labels.numpy(), self.priors) for own in as_logits(outputs).numpy()
+        )
+        return [Trial(loss, mcc, tilt) for loss, (tilt, mcc) in zip(means, tilts, strict=True)]
+
+    def train(
+        self, stack: Stack, batches: Iterator[Batch], steps: int, held_out: Tensor | None = None
+    ) -> None:
+        """`held_out` has, for each member, the fold that it must not learn from."""
+        own = Pass(stack, self.examples[np.zeros(len((first := next(batches))[2]), int)], self.seed)
+        moments, clock = torch.zeros(2, len(stack.theta)), torch.zeros(())
+        state: Any = [stack.theta.data], [own.gradient], [moments[0]], [moments[1]], [], [clock]
+        settings = {"beta1": BETAS[0], "beta2": BETAS[1], "eps": EPSILON, "weight_decay": 0.0}
+        decays = bool(stack.decay.any())
+        with torch.inference_mode():
+            for step, (inputs, wanted, folds) in zip(
+                range(steps), chain([first], batches), strict=False
+            ):
+                write_errors(own.forward(inputs), wanted, self.loss, own.output_errors)
+                if held_out is not None:
+                    own.output_errors.mul_(folds != held_out[:, None, None])
+                own.backward()  # Adam needs the gradient only up to a factor
+                rate = min(1, (step + 1) / 10, (1 - step / steps) / 0.7) if self.annealed else 1.0
+                if decays:
+                    stack.shrink(rate)
+                clock.fill_(step + 1)
+                # torch.optim's wrapping of this call would double the cost of a small stack.
+                torch._fused_adam_(*state, lr=rate, **settings, amsgrad=False, maximize=False)
+
+    def refit(self, genome: Genome) -> Weights | None:
+        """On all rows, for as many epochs. Of a few starts, the one that fits them best."""
+        rows, results = np.arange(len(self.folds)), []
+        steps = max(
+            self.steps * len(rows) // len(self._training_rows), 2 * len(rows) // self.batch_size
+        )
+        sample = self.examples[rows[:: len(rows) // MAX_JUDGED_ROWS + 1]]
+        for number in range(STARTS):
+            stack = Stack([genome], self.shape)
+            stack.set_weights([self.start(genome, number)])
+            self.train(stack, self.batches(rows), steps)
+            loss = losses(outputs_of(stack, sample), sample.labels, self.loss).mean().item()
+            results += [(loss, stack.weights())] if np.isfinite(loss) else []
+        return min(results, key=lambda own: own[0])[1] if results else None

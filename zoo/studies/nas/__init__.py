@@ -1,0 +1,1 @@
+"""Park, Shin and Yoo's experiment, and those that they propose."""
