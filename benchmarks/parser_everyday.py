@@ -16,7 +16,7 @@ from zoo.parser.metrics import role_links
 
 PEOPLE = """senator reporter manager customer waiter driver judge artist soldier banker tourist
 dentist actor editor landlord professor detective coach mayor engineer"""
-VERBS = """attacked praised interviewed blamed hired warned ignored thanked invited accused
+VERBS = """attacked praised interviewed blamed hired sued ignored thanked invited accused
 criticized rescued insulted greeted trusted questioned defended fired married recognized"""
 # Each frame's links: the verb, its agent and its patient, by their places among the words.
 FRAMES = {

@@ -3,7 +3,7 @@
 import hashlib
 import json
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from functools import cached_property
 from typing import Any
 
@@ -45,6 +45,9 @@ class CorpusDataModule(LightningDataModule):
     def facts(self) -> dict[str, Any]:
         """Plain data that a model needs beside the rows, such as the features of phones."""
         return {}
+
+    def follow(self, facts: Mapping[str, Any]) -> None:
+        """Learns the facts that a trained model was built on, if they bear on reading the data."""
 
     @cached_property
     def dataset(self) -> DatasetDict:

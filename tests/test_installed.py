@@ -76,3 +76,24 @@ def test_a_run_killed_again_and_again_ends_like_an_unbroken_one(command, fit_toy
     subprocess.run(fit("killed"), check=True)
     whole, killed = (tmp_path / name / "model.safetensors" for name in ("whole", "killed"))
     assert whole.read_bytes() == killed.read_bytes()
+
+
+def test_a_search_killed_again_and_again_ends_like_an_unbroken_one(command, tmp_path):
+    def search(name):
+        settings = "--config", "nas-korean", "--search.generations", "8", "--search.folds", "1"
+        return [*command, "search", *settings, "--resume", "--output", tmp_path / name]
+
+    subprocess.run(search("whole"), check=True)
+    state = tmp_path / "killed" / "search" / "state.json"
+    for _ in range(2):
+        size, process = (
+            state.stat().st_size if state.exists() else 0,
+            subprocess.Popen(search("killed")),
+        )
+        while process.poll() is None and not (state.exists() and state.stat().st_size > size):
+            time.sleep(0.02)
+        process.kill()
+        assert process.wait() != 0
+    subprocess.run(search("killed"), check=True)
+    for name in "model.safetensors", "candidates.csv":
+        assert (tmp_path / "killed" / name).read_bytes() == (tmp_path / "whole" / name).read_bytes()

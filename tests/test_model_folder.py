@@ -29,7 +29,30 @@ def test_format_1_still_opens(name):
     assert (best.lemma, best.features) == ("keki", ["N", "LOC", "PL"])
 
 
-@pytest.mark.parametrize("name", ["mcnam-tgl", "mcnam-v2-suffix", "mcnam-adaptive-two-prefix"])
+@pytest.mark.parametrize("name", ["paper-parser", "treebank-parser"])
+def test_format_1_parsers_still_open(name):
+    (parse,) = load(FORMAT_1 / name).predict(["The dog chased a cat"])
+    assert "[The dog AGENT] [chased ACTION] [a cat PATIENT]" in str(parse)
+
+
+def test_a_format_1_search_still_opens_and_resumes(zoo):
+    shutil.copytree(FORMAT_1 / "search", "old")
+    assert [own.label for own in load("old").predict(["NP NP PP VP", "VP NP PP NP"])] == [1, 0]
+    config = "--config", "old/search/config.yaml", "--search.generations", 2
+    assert zoo("search", *config, "--output", "old", "--resume").code == 0
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "parser-paper",
+        "parser-en",
+        "nas-acceptability",
+        "mcnam-tgl",
+        "mcnam-v2-suffix",
+        "mcnam-adaptive-two-prefix",
+    ],
+)
 def test_a_saved_copy_predicts_the_same(name, tmp_path):
     model = load(name)
     model.save_pretrained(tmp_path / "copy")

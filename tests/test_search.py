@@ -149,6 +149,27 @@ def test_a_found_net_trains_further(zoo, table_file, search):
     )
 
 
+def test_further_training_reads_columns_as_the_net_does_and_claims_no_seen_rows(
+    zoo, refused, search, table_file
+):
+    search("out", "--data.categorical", "count", "--seed", 3)
+    data = "--config", "nas-fit", "--data.path", table_file
+    assert zoo("fit", *data, "--model.start", "out", "--output", "out", "--overwrite").code == 0
+    assert "metrics" not in load("out").card
+    assert float(zoo("test", *data, "--ckpt_path", "out").out.split()[1]) > 0.7
+    assert "not the search's own" in refused(*search.arguments("out", "--resume"))
+
+
+def test_run_answers_every_row(zoo, search):
+    search("out")
+    Path("in.csv").write_text("length,count,region\n1,2,North\n,,\nlong,2,NA\n1,2,\n")
+    Path("in.jsonl").write_text('{"length": 1, "count": 2, "region": null}\n{"count": 2}\n')
+    for name, refusals in ("in.csv", [False, False, True, False]), ("in.jsonl", [False, True]):
+        assert [
+            "refused" in own for own in zoo("run", "out", "--input", name).out.splitlines()
+        ] == refusals
+
+
 def test_the_korean_models_take_patterns(zoo):
     good, bad, short, typo = load("nas-korean").predict(
         ["NP NP PP VP", {"pattern": "vp np pp np"}, "NP VP", "NP NP PP VB"]

@@ -26,10 +26,7 @@ def test_kinds_of_columns_and_what_is_left_out(table_file, caplog, monkeypatch):
     with caplog.at_level(logging.INFO, "datamodules"):
         kinds, rows = content(table_file)
     assert kinds == {"length": "number", "count": "number", "region": "category"}
-    assert (
-        "'id', which is an identifier" in caplog.text
-        and "'note', which is free text" in caplog.text
-    )
+    assert "'id', as an identifier" in caplog.text and "'note', as free text" in caplog.text
     assert None in rows["length"] and "NA" in rows["region"] and len(rows["outcome"]) == 400
     assert content(table_file, features="ID,region", categorical=["id"])[0] == {
         "id": "category",
@@ -44,7 +41,7 @@ SAVERS = {
         path, lineterminator="\r\n", encoding="utf-8-sig"
     ),
     "title.csv": lambda frame, path: path.write_text(
-        f"My table,,\n\n{frame.to_csv(index=False)},,,\n"
+        f"My table, March,\n\n{frame.to_csv(index=False)},,,\n"
     ),
     "csv.gz": lambda frame, path: frame.to_csv(path, index=False),
     "jsonl": lambda frame, path: frame.to_json(path, orient="records", lines=True),
@@ -64,6 +61,13 @@ def test_a_table_reads_the_same_however_it_was_saved(ending, table_file, tmp_pat
     [
         (lambda frame: frame.rename(columns={"outcome": "outcomes"}), "Did you mean 'outcomes'"),
         (lambda frame: frame.assign(outcome="yes"), "only one class, 'yes'"),
+        (lambda frame: frame.assign(outcome=[*frame.outcome[1:], "Total"]), "line 401.*'Total'"),
+        (lambda frame: frame.assign(outcome=["NA", *frame.id[1:] % 2]), "line 2.*no label"),
+        (
+            lambda frame: frame.assign(length=["1,5", *(1.001 + frame.id[1:]).round(3)]),
+            "line 2.*'1,5'",
+        ),
+        (lambda frame: frame.assign(outcome=frame.id < 3, rare=frame.id < 3), "'rare' alone"),
         (lambda frame: frame.assign(outcome=frame.id), "400 different values"),
         (
             lambda frame: frame.assign(outcome=frame.outcome.where(frame.id != 3)),
@@ -83,6 +87,16 @@ def test_faults_are_named(change, message, table_file, tmp_path):
 def test_a_listed_column_may_give_the_target_away(table_file, tmp_path):
     pandas.read_csv(table_file).eval("copy = outcome").to_csv(path := tmp_path / "leak.csv")
     assert content(path, features=["copy"])[0] == {"copy": "category"}
+
+
+def test_prices_and_measures_are_numbers_and_patients_are_not(table_file, tmp_path):
+    frame = pandas.read_csv(table_file)
+    frame = frame.assign(patient_id=frame.id // 2, outcome=frame.outcome == "yes")
+    frame = frame.assign(price=frame.id.map("${}.50".format), mass=frame.id.map("{}.2 kg".format))
+    frame.to_csv(path := tmp_path / "more.csv", index=False)
+    kinds, rows = content(path)
+    assert list(kinds) == ["length", "count", "region", "price", "mass"]
+    assert max(rows["price"]) == 399.5 and {type(own) for own in rows["outcome"]} == {bool}
 
 
 def test_a_test_table_is_kept_apart(table_file, tmp_path):

@@ -22,6 +22,7 @@ class Corpus(Protocol):
 
     def rows(self, split: str) -> Rows: ...
     def facts(self) -> dict[str, Any]: ...
+    def follow(self, facts: Mapping[str, Any]) -> None: ...
     def describe(self) -> str: ...
     def use_encoder(self, encode: Callable[[Rows, str], Any]) -> None: ...
 
@@ -40,6 +41,9 @@ class Model(LightningModule):
     def __init__(self) -> None:
         super().__init__()
         self.card: dict[str, Any] = {}
+
+    def introduce(self, corpus: Corpus) -> None:
+        """Tells the corpus what it must know of a trained model, before it reads its data."""
 
     def adopt(self, corpus: Corpus) -> None:
         """Builds or extends the vocabulary, and the network with it, for the training rows."""
@@ -69,6 +73,7 @@ class Model(LightningModule):
         if self.trainer.world_size > 1:
             raise ZooError("The zoo's models run in one process. Set the Trainer's devices to 1.")
         if self.corpus is not None:
+            self.introduce(self.corpus)
             if stage == "fit":
                 self.adopt(self.corpus)
             self.corpus.use_encoder(self.encode)

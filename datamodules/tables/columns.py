@@ -7,13 +7,16 @@ from typing import Any
 import numpy as np
 
 from datamodules.errors import DataError
+from datamodules.tables.numbers import GAPS
 from datamodules.tables.reader import Table
 
 MAX_CLASSES = 100
 _MOSTLY = 0.8
 _ID_NAME = re.compile(
-    r"(.*[\W_])?(id|index|key|uuid|no|nr)|.*[a-z](?-i:Id|ID)|column 1|_+index.*", re.IGNORECASE
+    r"(.*[\W_])?(id|uuid|index)|.+[\W_](key|no|nr|number)|.*[a-z](?-i:Id|ID)|column 1|_+index.*",
+    re.IGNORECASE,
 )
+_DATE = re.compile(r"\d{1,4}([-./])\d\d?\1\d{1,4}\b.*")
 
 
 def is_numeric(table: Table, name: str) -> bool:
@@ -23,7 +26,7 @@ def is_numeric(table: Table, name: str) -> bool:
     numbers = [n for cell, n in filled.items() if cell in readings]
     if len(numbers) < len(filled) <= 10:  # such as 0, 1, 2 and "3+"
         return False
-    return sum(numbers) > _MOSTLY * sum(filled.values())
+    return sum(numbers) > 0.5 * sum(filled.values())
 
 
 def as_text(cells: list[Any]) -> list[str | None]:
@@ -34,58 +37,75 @@ def as_text(cells: list[Any]) -> list[str | None]:
 
 def read_labels(table: Table, name: str) -> list[Any]:
     """As the file has them: whole numbers, truth values or text, each in its commonest spelling."""
-    cells: Any = table.columns[name]
-    if None in cells:
+    texts = as_text(table.columns[name])
+    spellings: dict[str, Any] = {}
+    for text, _ in Counter(texts).most_common():
+        spellings.setdefault((text or "").casefold(), text)
+    filled = spellings.keys() - GAPS
+    if filled and all(re.fullmatch(r"(0|-?[1-9]\d{0,17})(\.0)?", text) for text in filled):
+        spellings = {text: int(text.removesuffix(".0")) for text in filled}
+    elif filled and filled <= {"true", "false"}:
+        spellings = {text: text == "true" for text in filled}
+    labels = [spellings.get((text or "").casefold()) for text in texts]
+    if None in labels:
+        line = table.lines[labels.index(None)]
+        raise DataError(f"{table.path}, line {line}: no label in {name!r}. Fill or delete the row.")
+    return labels
+
+
+def check_classes(table: Table, name: str, labels: list[Any]) -> None:
+    counts = Counter(labels)
+    if len(counts) == 1:
+        raise DataError(f"{table.path}: column {name!r} has only one class, {labels[0]!r}.")
+    if len(counts) > min(MAX_CLASSES, len(labels) / 2):
         raise DataError(
-            f"{table.place(name, None)}: the row has no label. Fill it in or delete it."
+            f"{table.path}: column {name!r} has {len(counts):,} different values in "
+            f"{len(labels):,} rows. The target must be a class: at most {MAX_CLASSES}."
         )
-    if not all(isinstance(cell, bool) for cell in cells):
-        cells, spellings = as_text(cells), dict[str, Any]()
-        for text, _ in Counter[Any](cells).most_common():
-            spellings.setdefault(text.casefold(), text)
-        if all(re.fullmatch(r"(0|-?[1-9]\d{0,17})(\.0)?", text) for text in spellings):
-            spellings = {text: int(text.removesuffix(".0")) for text in spellings}
-        cells = [spellings[text.casefold()] for text in cells]
-    count = len(set(cells))
-    if count == 1:
-        raise DataError(f"{table.path}: column {name!r} has only one class, {cells[0]!r}.")
-    if count > min(MAX_CLASSES, len(cells) / 2):
+    for label in (own for own, count in counts.items() if count == 1):
         raise DataError(
-            f"{table.path}: column {name!r} has {count:,} different values in {len(cells):,} rows. "
-            f"The target must be a class: at most {MAX_CLASSES}, with several rows each."
+            f"{table.path}, line {table.lines[labels.index(label)]}: no other row has the class "
+            f"{label!r}. Mend the label, or delete the row if it holds totals or units."
         )
-    return cells
 
 
 def why_useless(name: str, cells: list[Any]) -> str | None:
     distinct = {*cells} - {None}
     if len({*cells}) == 1:
         return "constant"
-    filled = len(cells) - cells.count(None)
-    if isinstance(next(iter(distinct)), str):
-        if len(distinct) <= max(10, filled / 2):
-            return "an identifier" if len(distinct) == filled > 5 else None
-        words = sum(text.count(" ") + 1 for text in distinct) / len(distinct)
-        return "free text" if words >= 2.5 else "an identifier"
-    if len(distinct) < 0.9 * filled or not all(number.is_integer() for number in distinct):
+    filled, is_text = len(cells) - cells.count(None), isinstance(next(iter(distinct)), str)
+    if not is_text and not all(number.is_integer() for number in distinct):
         return None
-    is_count = len(distinct) > 10 and max(distinct) - min(distinct) < 1.1 * len(distinct)
-    return "an identifier" if is_count or _ID_NAME.fullmatch(name) else None
+    if _ID_NAME.fullmatch(name) and len(distinct) > max(10, filled / 5):
+        return "an identifier"
+    if not is_text:  # a count of the rows
+        is_count = len(distinct) == len(cells) and cells[0] in (0, 1) and cells == sorted(cells)
+        return "an identifier" if is_count and cells[-1] < 1.1 * len(cells) else None
+    if len(distinct) <= max(10, filled / 2):
+        return None
+    if all(map(_DATE.fullmatch, distinct)):
+        return "dates"
+    words = sum(text.count(" ") + 1 for text in distinct) / len(distinct)
+    return "free text" if words >= 2.5 else "an identifier"
 
 
 def gives_away(cells: list[Any], labels: list[Any]) -> bool:
-    """Whether a lookup, or a few thresholds, would put right 99 in 100 of a constant's mistakes."""
+    """Whether a lookup, or a few thresholds, would mend nearly all of a constant's mistakes."""
     by_value: dict[Any, Counter[Any]] = defaultdict(Counter)
     for (cell, label), count in Counter(zip(cells, labels, strict=True)).items():
         by_value[cell][label] = count
     classes = Counter(labels)
     mistakes = len(labels) - max(classes.values())
-    allowed = mistakes // 100
-    if mistakes < 8 or len(labels) - sum(max(own.values()) for own in by_value.values()) > allowed:
+    allowed = max(mistakes // 100, mistakes >= 40)
+    least = 2 if len(by_value) <= len(classes) else 8  # with fewer, it could be chance
+    if (
+        mistakes < least
+        or len(labels) - sum(max(own.values()) for own in by_value.values()) > allowed
+    ):
         return False
     if (
         sum(own.total() for own in by_value.values() if own.total() > 2) > _MOSTLY * len(labels)
-        and len(by_value) < mistakes
+        and len(by_value) <= mistakes
     ):
         return True
     ordered = sorted(cell for cell in by_value if isinstance(cell, float))

@@ -1,6 +1,7 @@
 """The DataModule for a user's labelled table."""
 
 import logging
+from collections.abc import Mapping
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -9,7 +10,14 @@ from datasets import Dataset, DatasetDict
 
 from datamodules.base import SPLITS, CorpusDataModule
 from datamodules.errors import DataError
-from datamodules.tables.columns import as_text, gives_away, is_numeric, read_labels, why_useless
+from datamodules.tables.columns import (
+    as_text,
+    check_classes,
+    gives_away,
+    is_numeric,
+    read_labels,
+    why_useless,
+)
 from datamodules.tables.reader import Table, read_table
 from datamodules.tables.splitting import check_shares, split_table
 
@@ -23,7 +31,7 @@ class TableDataModule(CorpusDataModule):
 
     Args:
         path: The table.
-        target: The column of classes.
+        target: The column of classes. By default a trained net's own, or else `label`.
         features: The columns to learn from. By default, all but identifiers and free text.
         categorical: Columns to read as categories, although they look like numbers.
         sequence: A column of symbols between spaces, to be read one by one by a recurrent net.
@@ -37,7 +45,7 @@ class TableDataModule(CorpusDataModule):
     def __init__(
         self,
         path: str,
-        target: str = "label",
+        target: str | None = None,
         features: list[str] | str | None = None,
         categorical: list[str] | str | None = None,
         sequence: str | None = None,
@@ -52,29 +60,56 @@ class TableDataModule(CorpusDataModule):
         self.features, self.categorical = features, categorical
         self.shares = check_shares(validation, 0.0 if test_path else test)
         self.test_path, self.may_train_on_all = test_path, test_path is None
+        self._followed: Mapping[str, Any] = {}
+
+    def follow(self, facts: Mapping[str, Any]) -> None:
+        if facts != self._followed:
+            self._followed = facts
+            for name in "_content", "dataset", "_columns", "fingerprint":
+                vars(self).pop(name, None)
 
     @cached_property
     def _content(self) -> tuple[DatasetDict, dict[str, Any]]:
         table = read_table(self.path)
-        target = table.find(self.target)
         if len(table.lines) < MIN_ROWS:
             raise DataError(f"{self.path} has {len(table.lines)} rows, and needs {MIN_ROWS}.")
-        labels = read_labels(table, target)
-        listed = _named(table, self.features) or _named(
-            table, [self.sequence] if self.sequence else None
-        )
+        found = table.find(self.target or self._followed.get("target", "label"))
+        labels = read_labels(table, found)
+        check_classes(table, found, labels)
+        if self._followed:
+            target, kinds = self._followed["target"], self._followed["columns"]
+            columns = {name: _cells(table, name, kind) for name, kind in kinds.items()}
+        else:
+            target, (kinds, columns) = found, self._choose_columns(table, found, labels)
+        corpus = split_table(columns | {target: labels}, target, self.shares, self.seed)
+        if self.test_path is not None:
+            other = read_table(str(self.test_path))
+            if other.columns == table.columns:
+                raise DataError(f"{self.test_path} has the training rows, so it cannot test them.")
+            rows = {name: _cells(other, name, kind) for name, kind in kinds.items()}
+            corpus["test"] = Dataset.from_dict(
+                rows | {target: read_labels(other, other.find(found))}
+            )
+        return corpus, {"target": target, "columns": kinds}
+
+    def _choose_columns(
+        self, table: Table, target: str, labels: list[Any]
+    ) -> tuple[dict[str, str], dict[str, list[Any]]]:
+        sequence, categorical = _named(table, self.sequence), _named(table, self.categorical)
+        listed = _named(table, self.features) or sequence
         if target in listed:
             raise DataError(f"{target!r} is the target, so it cannot also be a feature.")
-        categorical, columns, kinds = _named(table, self.categorical), {}, {}
+        kinds, columns = {}, {}
         for name in listed or [own for own in table.columns if own != target]:
-            is_sequence = self.sequence is not None and name == table.find(self.sequence)
-            is_number = not is_sequence and name not in categorical and is_numeric(table, name)
-            cells = table.numbers(name) if is_number else as_text(table.columns[name])
-            if not listed and (reason := why_useless(name, cells)):
-                log.info("Leaving out the column %r, which is %s.", name, reason)
-                continue
-            columns[name] = cells
-            kinds[name] = "sequence" if is_sequence else "number" if is_number else "category"
+            is_number = name not in sequence + categorical and is_numeric(table, name)
+            kind = "sequence" if name in sequence else "number" if is_number else "category"
+            cells = _cells(table, name, kind)
+            if name not in listed + categorical and (reason := why_useless(name, cells)):
+                log.info(
+                    "Leaving out %r, as %s. To use it, list it in --data.features.", name, reason
+                )
+            else:
+                kinds[name], columns[name] = kind, cells
         if not columns:
             raise DataError(f"{self.path} leaves no column to learn from. Give --data.features.")
         if leaks := [name for name in columns if not listed and gives_away(columns[name], labels)]:
@@ -82,19 +117,7 @@ class TableDataModule(CorpusDataModule):
                 f"{self.path}: {' and '.join(map(repr, leaks))} alone would give {target!r} away. "
                 "List the columns to use in --data.features, with or without it."
             )
-        corpus = split_table(columns | {target: labels}, target, self.shares, self.seed)
-        if self.test_path is not None:
-            other = read_table(str(self.test_path))
-            rows = {
-                name: other.numbers(other.find(name))
-                if kind == "number"
-                else as_text(other.columns[other.find(name)])
-                for name, kind in kinds.items()
-            }
-            corpus["test"] = Dataset.from_dict(
-                rows | {target: read_labels(other, other.find(target))}
-            )
-        return corpus, {"target": target, "columns": kinds}
+        return kinds, columns
 
     def build(self) -> DatasetDict:
         return self._content[0]
@@ -105,6 +128,11 @@ class TableDataModule(CorpusDataModule):
     def describe(self) -> str:
         names = [Path(own).name for own in (self.path, self.test_path) if own]
         return f"{' and, for testing, '.join(names)}, {self.size(*SPLITS):,} rows"
+
+
+def _cells(table: Table, name: str, kind: str) -> list[Any]:
+    own = table.find(name)
+    return table.numbers(own) if kind == "number" else as_text(table.columns[own])
 
 
 def _named(table: Table, names: list[str] | str | None) -> list[str]:

@@ -1,26 +1,22 @@
 """Reads a table with named columns: delimited text, JSON Lines or Parquet."""
 
 import json
-import math
 import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from difflib import get_close_matches
 from itertools import chain, zip_longest
 from pathlib import Path
 from typing import Any
 
 from datamodules.errors import DataError
-from datamodules.table import split_cells
+from datamodules.table import Row, split_cells
+from datamodules.tables.numbers import read_numbers
 from datamodules.text import read_lines
 
 MAX_COLUMNS = 5000
-_NO_NUMBER = {"", "na", "n/a", "#n/a", "nan", "null", "none", "?", "-", ".", "--"}
-_NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?%?")
 _QUOTED = re.compile('"[^"]*"')
-_GROUPED = r"[-+]?\d{{1,3}}({0}\d{{3}})+({1}\d+)?%?"
-_POINTS, _COMMAS = (re.compile(_GROUPED.format(*own)) for own in (("[, ]", r"\."), ("[. ]", ",")))
 
 
 @dataclass
@@ -29,6 +25,8 @@ class Table:
     columns: dict[str, list[Any]]  # a missing cell is None
     lines: list[int]
     separator: str = ""
+    records: list[dict[str, Any]] | None = None  # the objects of JSON Lines, as they were
+    _readings: dict[str, Any] = field(default_factory=dict)
 
     def find(self, name: str) -> str:
         """The column's name as the file spells it."""
@@ -45,15 +43,9 @@ class Table:
 
     def readings(self, name: str) -> dict[Any, float | None]:
         """Of the distinct cells that are numbers, or that mark a missing one."""
-        cells = set(self.columns[name])
-        texts = [cell for cell in cells if isinstance(cell, str)]
-        # "1,5" settles it, and so does a semicolon between the cells unless "1.5" says otherwise.
-        commas = any("," in own and not _POINTS.fullmatch(own) for own in texts)
-        points = any("." in own and not _COMMAS.fullmatch(own) for own in texts if own != ".")
-        has_comma = any("," in own for own in texts)
-        decimal_comma = commas or (self.separator == ";" and has_comma and not points)
-        numbers = {cell: _number(cell, decimal_comma) for cell in cells}
-        return {cell: own for cell, own in numbers.items() if own is None or math.isfinite(own)}
+        if name not in self._readings:
+            self._readings = {name: read_numbers(set(self.columns[name]), self.separator)}
+        return self._readings[name]
 
     def numbers(self, name: str, lenient: bool = False) -> list[Any]:
         """If `lenient`, a cell that is no number stays as it is."""
@@ -77,28 +69,16 @@ class Table:
         }
 
 
-def _number(cell: Any, decimal_comma: bool) -> float | None:
-    """NaN for what is no number."""
-    if not isinstance(cell, str):
-        return None if cell is None else math.nan if isinstance(cell, bool) else float(cell)
-    text = cell.lower().replace("−", "-")
-    if text in _NO_NUMBER:
-        return None
-    if (_COMMAS if decimal_comma else _POINTS).fullmatch(text):
-        text = re.sub("[. ]" if decimal_comma else "[, ]", "", text)
-    text = text.replace(",", ".") if decimal_comma else text
-    return float(text.removesuffix("%")) if _NUMBER.fullmatch(text) else math.nan
-
-
-def read_table(path: str) -> Table:
+def read_table(path: str, keep_empty: bool = False) -> Table:
+    """With `keep_empty`, a row of gaps between other rows is a row too."""
     if path.lower().endswith((".parquet", ".pq")):
         return _parquet(path)
-    return table_from_lines(list(read_lines(path)), path)
+    return table_from_lines(list(read_lines(path)), path, keep_empty)
 
 
-def table_from_lines(lines: list[str], path: str) -> Table:
+def table_from_lines(lines: list[str], path: str, keep_empty: bool = False) -> Table:
     is_json = next(filter(None, map(str.strip, lines)), "").startswith("{")
-    return _json_lines(lines, path) if is_json else _delimited(lines, path)
+    return _json_lines(lines, path) if is_json else _delimited(lines, path, keep_empty)
 
 
 def _find_separator(sample: Sequence[str]) -> str:
@@ -114,19 +94,17 @@ def _find_separator(sample: Sequence[str]) -> str:
     return best if fit(best)[0] > len(sample) / 3 else "\t"
 
 
-def _delimited(lines: list[str], path: str) -> Table:
+def _delimited(lines: list[str], path: str, keep_empty: bool) -> Table:
     rows, separator = split_cells(lines, path, _find_separator)
-    # A title or a note above the header has one cell, where most rows have more.
+    # A title or a note above the header has fewer cells than most rows.
     usual = Counter(len(row.cells) for row in rows[:1000]).most_common(1)[0][0]
-    has_title = usual > 1 and any(len(row.cells) > 1 for row in rows)
-    start = next(
-        n
-        for n, row in enumerate(rows)
-        if sum(map(bool, row.cells)) > has_title
-        or n == len(rows) - 1
-        or len(row.cells) == usual == 2
-    )
+    start = next(number for number, row in enumerate(rows) if len(row.cells) >= usual)
     header, *body = rows[start:]
+    if len(read_numbers({*header.cells}, separator)) == len({*header.cells}):
+        raise DataError(
+            f"{path}, line {header.line}: found numbers in the place of the header. The table "
+            f"needs a name for each column, with {separator!r} between them."
+        )
     names = [cell or f"column {number}" for number, cell in enumerate(header.cells, 1)]
     if twice := [name for name, count in Counter(map(str.casefold, names)).items() if count > 1]:
         raise DataError(
@@ -140,6 +118,13 @@ def _delimited(lines: list[str], path: str) -> Table:
                 f"{path}, line {row.line}: {len(row.cells)} cells, and the header on line "
                 f"{header.line} has {len(names)}. Quote a cell that holds {separator!r}."
             )
+    if keep_empty and body:
+        gaps = (
+            Row(number, [])
+            for number, line in enumerate(lines[header.line : body[-1].line], header.line + 1)
+            if not line.strip(separator + ' "') and (separator in line or len(names) == 1)
+        )
+        body = sorted([*body, *gaps])
     cells = zip_longest(names, *(row.cells for row in body))
     columns = {own[0]: [cell or None for cell in own[1:]] for own in cells}
     return _checked(Table(path, columns, [row.line for row in body], separator))
@@ -155,7 +140,9 @@ def _json_lines(lines: list[str], path: str) -> Table:
                 raise DataError(f"{path}, line {number}: not a JSON object: {error}.") from None
             numbers.append(number)
     names = list(dict.fromkeys(chain.from_iterable(rows)))[: MAX_COLUMNS + 1]
-    return _checked(Table(path, {n: [_plain(row.get(n)) for row in rows] for n in names}, numbers))
+    return _checked(
+        Table(path, {n: [_plain(row.get(n)) for row in rows] for n in names}, numbers, records=rows)
+    )
 
 
 def _parquet(path: str) -> Table:

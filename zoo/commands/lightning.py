@@ -127,6 +127,7 @@ class ZooCLI(LightningCLI):
         if any(argument.startswith("--model") for argument in self.arguments):
             raise ZooError(f"{source} brings its own settings, so --model options cannot apply.")
         model = load(str(source))
+        model.introduce(self.datamodule)
         if subcommand == "predict":
             batches = self.trainer.predict(
                 model, datamodule=self.datamodule, return_predictions=True

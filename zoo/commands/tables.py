@@ -33,9 +33,12 @@ def table_inputs(model: Any, texts: list[str], path: str | None) -> Iterator[lis
         if not any(first["name"].casefold() in line.casefold() for line in lines[:10]):
             yield from [lines] if lines else []
             return
-        table = table_from_lines(lines, path)
+        table = table_from_lines(lines, path, keep_empty=True)
     else:
-        table = read_table(path)
+        table = read_table(path, keep_empty=True)
+    if table.records is not None:  # the model refuses any that lacks a column
+        yield table.records
+        return
     columns = _selected(model, table, labelled=False)
     yield [dict(zip(columns, own, strict=True)) for own in zip(*columns.values(), strict=True)]
 

@@ -33,6 +33,11 @@ class Training:
         self.model, self.data = model, data
         self.make_trainer, self.settings = make_trainer, settings
         self.folder = RunFolder(settings.output, settings.overwrite, settings.resume)
+        model.introduce(data)
+        # Weights that come trained may have seen a share of this file that is now held out.
+        is_same_split = model.card.get("split") == data.fingerprint and "all_rows" not in model.card
+        self.is_test_unseen = not model.card or is_same_split or not data.may_train_on_all
+        card = {k: v for k, v in model.card.items() if k in ("license", "credit")} | card
         self.card = {**card, "data": data.describe(), "split": data.fingerprint}
         # What must stay the same for a run to be resumed.
         self.identity = {f"model.{k}": v for k, v in model.hparams.items() if k != "vocabulary"}
@@ -74,7 +79,10 @@ class Training:
         return self.card.get("metrics", {})
 
     def _measure(self) -> None:
-        if self.data.size("test"):
+        if not self.is_test_unseen:
+            del self.card["split"]
+            log.info("No scores: the first net may have seen these rows. Give --data.test_path.")
+        elif self.data.size("test"):
             scores = self.model.evaluate(self.data.rows("test"))
             self.card["metrics"] = {name: round(value, 4) for name, value in scores.items()}
             if self.settings.finish > 0:  # the test rows have done their job

@@ -14,6 +14,7 @@ from zoo.errors import ZooError, did_you_mean
 from zoo.model import Rows
 
 MAX_CATEGORIES, MAX_SEQUENCE = 5000, 200
+_SYNONYMS = {"true": "1", "false": "0", "<na>": ""}  # the last is how pandas shows a gap
 FARTHEST = 8.0  # standard deviations; a number beyond counts as that far
 
 
@@ -39,6 +40,7 @@ def key(cell: Any) -> str:
     if isinstance(cell, float):
         cell = None if math.isnan(cell) else int(cell) if cell.is_integer() else cell
     text = " ".join(normalize("NFC", "" if cell is None else str(cell)).casefold().split())
+    text = _SYNONYMS.get(text, text)
     return text[:-2] if text.endswith(".0") and text[:-2].isdigit() else text
 
 
@@ -152,9 +154,10 @@ def _numbers(cells: Sequence[Any], column: Any, codes: Any, errors: dict[int, st
     numbers = np.full(len(cells), np.nan)
     for row, cell in enumerate(cells):
         try:
-            numbers[row] = math.nan if cell is None or cell == "" else float(cell)
+            numbers[row] = math.nan if cell is None else float(cell)
         except (TypeError, ValueError, OverflowError):
-            errors[row] = f"{column['name']} must be a number, not {str(cell)[:40]!r}."
+            if key(cell) not in ("", "na", "n/a", "null", "?"):
+                errors[row] = f"{column['name']} must be a number, not {str(cell)[:40]!r}."
     scaled = ((numbers - column["centre"]) / column["scale"]).clip(-FARTHEST, FARTHEST)
     yield np.zeros(len(cells), int), np.nan_to_num(scaled)
     if column["has_gaps"]:

@@ -19,6 +19,8 @@ from zoo.nas.passes import outputs_of, training_outputs
 from zoo.nas.stack import Shape, Stack, first_weights
 from zoo.nas.training import BETAS
 
+_ONE_ORIGIN = "Give either --model.start, a found net, or --model.genome."
+
 
 @dataclass(slots=True)
 class Judgement:
@@ -63,8 +65,8 @@ class FoundNet(Model):
     ) -> None:
         super().__init__()
         self.save_hyperparameters(logger=False)
-        if (genome is None) == (start is None):
-            raise ZooError("Give either --model.start, a found net, or --model.genome.")
+        if genome is not None and start is not None:
+            raise ZooError(_ONE_ORIGIN)
         if loss not in LOSSES:
             raise ZooError(f"loss must be {' or '.join(LOSSES)}, not {loss!r}.")
         self.require(positive=["lr"])
@@ -75,7 +77,6 @@ class FoundNet(Model):
             self.hparams.update(
                 {k: origin.hparams[k] for k in ("genome", "loss", "tilt", "vocabulary")}, start=None
             )
-        self.genome = Genome.from_dict(self.hparams["genome"])
         self._judged: list[tuple[Tensor, Tensor]] = []
         if self.hparams["vocabulary"] is not None:
             self._build()
@@ -84,6 +85,9 @@ class FoundNet(Model):
             self.card = origin.card
 
     def _build(self) -> None:
+        if self.hparams["genome"] is None:
+            raise ZooError(_ONE_ORIGIN)
+        self.genome = Genome.from_dict(self.hparams["genome"])
         self.encoder = Encoder(self.hparams["vocabulary"])
         self.priors = np.array(self.hparams["vocabulary"]["priors"])
         shape = Shape(self.encoder.inputs, self.encoder.outputs, self.encoder.is_sequence)
@@ -92,6 +96,11 @@ class FoundNet(Model):
         self.stack = Stack([self.genome], shape)
         rng = np.random.default_rng(self.hparams["seed"])
         self.stack.set_weights([first_weights(self.genome, shape, rng)])
+
+    def introduce(self, corpus: Corpus) -> None:
+        if self.hparams["vocabulary"] is not None:
+            kinds = {column["name"]: column["kind"] for column in self.encoder.columns}
+            corpus.follow({"target": self.encoder.target, "columns": kinds})
 
     def adopt(self, corpus: Corpus) -> None:
         if self.hparams["vocabulary"] is None:

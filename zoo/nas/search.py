@@ -74,6 +74,7 @@ class Search:
             encoder.labelled(rows),
             Shape(encoder.inputs, encoder.outputs, encoder.is_sequence),
         )
+        encoder.labelled(corpus.rows("test"))  # so that a fault in them shows before the search
         self.space, self.progress = Space(shape.is_sequence, settings.training_genes), Progress()
         self.start = None if settings.start is None else Genome.from_dict(settings.start)
         if self.start is not None and not self.space.admits(self.start):

@@ -31,6 +31,12 @@ class SearchFolder:
             )
         if resume and is_used and not self.state.exists():
             raise ZooError(f"{self.path} has a model, but no search to resume.")
+        if resume and folder.holds_model(self.path):
+            command = folder.read_config(self.path)["card"].get("command", "")
+            if not str(command).startswith("zoo search"):
+                raise ZooError(
+                    f"The model in {self.path} is not the search's own any more. Move it."
+                )
         others = (self.path / name for name in (*_TABLES, "front", "search/config.yaml"))
         if (
             not self.state.exists()

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain, cycle, islice
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from zlib import crc32
 
 import numpy as np
@@ -161,7 +161,7 @@ class Course:
         own = Pass(stack, self.examples[np.zeros(len((first := next(batches))[2]), int)], self.seed)
         moments, clock = torch.zeros(2, len(stack.theta)), torch.zeros(())
         state: Any = [stack.theta.data], [own.gradient], [moments[0]], [moments[1]], [], [clock]
-        settings = {"beta1": BETAS[0], "beta2": BETAS[1], "eps": EPSILON, "weight_decay": 0.0}
+        settings: Any = {"beta1": BETAS[0], "beta2": BETAS[1], "eps": EPSILON, "weight_decay": 0.0}
         decays = bool(stack.decay.any())
         with torch.inference_mode():
             for step, (inputs, wanted, folds) in zip(

@@ -62,6 +62,8 @@ def history(title: str, results: DataFrame) -> Figure:
             ylabel=label,
             yscale="linear" if measure == "chromosomes" else "log",
         )
+        if measure == "chromosomes":
+            axis.locator_params(axis="y", integer=True)
         axis.spines[["top", "right"]].set_visible(False)
     figure.legend(
         *axis.get_legend_handles_labels(), loc="outside lower center", ncols=4, frameon=False

@@ -35,7 +35,11 @@ FIXED = {
 
 def _fixed_nets(own: Search) -> dict[str, float]:
     """Their loss on their own training rows: the kindest reading of the paper's figures."""
-    course, rng = replace(own.course, annealed=True), np.random.default_rng(own.course.seed)
+    # Under squared error, a few patterns get stuck where the output's slope is 0.
+    course, rng = (
+        replace(own.course, annealed=True, loss="cross-entropy"),
+        np.random.default_rng(own.course.seed),
+    )
     stack = Stack(list(FIXED.values()), course.shape)
     stack.set_weights([first_weights(genome, course.shape, rng) for genome in FIXED.values()])
 
@@ -47,6 +51,7 @@ def _fixed_nets(own: Search) -> dict[str, float]:
         )
 
     result = {"A constant guess": own.constant_loss, "5 ReLU units, untrained": measure()[0]}
+    stack.set_weights(list(map(course.start, FIXED.values())))
     course.train(stack, course.batches(np.arange(len(course.examples))), LONG_TRAINING)
     return result | dict(zip(FIXED, measure(), strict=True))
 
@@ -93,7 +98,7 @@ def run(given: Any) -> Findings:
         "figure-5": evolution.genomes("The final nets", dict(list(found.items())[:5]), *shape),
     }
     tables = {
-        f"Mean squared error on training rows, after {LONG_TRAINING:,} steps": table.map(
+        f"Mean squared error on training rows, after {LONG_TRAINING:,} steps on cross-entropy": table.map(
             "{:.6f}".format
         )
     }
