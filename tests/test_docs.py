@@ -39,6 +39,9 @@ def test_study_configs_run(config, zoo):
 
 def test_the_readme_shows_what_the_demo_prints(zoo):
     assert zoo("run", "mcnam-fin", "linjassa", "talossa").out in PAGES[0].read_text("utf-8")
+    assert zoo("run", "parser-en", "The report that Ann wrote was ignored.").out in PAGES[
+        0
+    ].read_text("utf-8")
 
 
 def test_only_commands_and_studies_join_models_and_data():

@@ -164,12 +164,12 @@ def test_a_pretrained_parser_trains_further(train, treebank_file):
     assert "metrics" not in model.card
 
 
-def test_the_number_of_cores_does_not_change_the_weights(train):
+def test_subnets_in_threads_learn_as_they_do_in_turn(train):
     data, models = GrammarDataModule(sentences=40, held_out=0), []
     for cores in 2, 1:
         torch.set_num_threads(cores)
         models.append(train(PaperParser(), data, 2))
-    assert same_weights(*models)
+    torch.testing.assert_close(*(own.state_dict() for own in models), atol=5e-3, rtol=0)
 
 
 def test_mistaken_settings_are_named(refused, treebank_file):

@@ -1,6 +1,8 @@
 extends: nas-table
 data:
   class_path: datamodules.word_order.datamodule.WordOrderDataModule
+search:
+  size_cost: 0.003
 card:
   name: nas-korean
   summary: An evolved net that judges the order of four Korean phrases.

@@ -83,6 +83,9 @@ class Search:
             )
         count = len(examples)
         folds = self._folds(examples.labels.numpy(), len(train[encoder.target]))
+        # A larger net must gain more than the luck of the validation rows could give it.
+        usual = 0.25 / math.sqrt(np.count_nonzero(folds >= 0))
+        self.size_cost = usual if settings.size_cost is None else settings.size_cost
         batch_size = settings.batch_size or (64 if count < 2500 else 128 if count < 20_000 else 512)
         steps = settings.steps or int(np.clip(20 * count // batch_size, 200, 1000))
         self.course = Course(
@@ -164,7 +167,7 @@ class Search:
         )
 
     def _fitness(self, genome: Genome, mean_layers: float) -> float:
-        own, cost = self.progress.candidates[genome], self.settings.size_cost
+        own, cost = self.progress.candidates[genome], self.size_cost
         if math.isinf(own.loss):
             return -math.inf
         if self.settings.fitness == "paper":

@@ -23,7 +23,7 @@ class Settings:
         strategy: With random, every generation is drawn anew.
         fitness: The default ranks by validation loss and size; paper is its Equation 1.
         size_cost: What each doubling of the weights costs, as a share of a constant guess's loss.
-            In Equation 1, this is R.
+            By default 0.25 over the root of the validation rows. In Equation 1, this is R.
         training_genes: Whether the learning rate and the weight decay evolve too.
         loss: The loss in training and validation.
         annealed: Whether the learning rate falls to 0 as a candidate trains.
@@ -43,7 +43,7 @@ class Settings:
     non_disjunction: float = 0.4
     strategy: Literal["evolution", "random"] = "evolution"
     fitness: Literal["default", "paper"] = "default"
-    size_cost: float = 0.003
+    size_cost: float | None = None
     training_genes: bool = True
     loss: Literal["cross-entropy", "mse"] = "cross-entropy"
     annealed: bool = True

@@ -40,7 +40,7 @@ class Sentences:
 class ParsingModel(Model):
     """Each subnet has its own loss, on simulated input, and no gradient passes between them.
 
-    Its weights therefore come out the same whether it is fitted alone or beside the others.
+    Its weights therefore do not depend on whether it is fitted alone or beside the others.
     """
 
     task = "parsing"

@@ -20,7 +20,7 @@ def genomes(title: str, own: Mapping[str, Genome], inputs: int, outputs: int) ->
     ):
         texts = {INPUT: f"input\n{inputs}", OUTPUT: f"output\n{outputs}"}
         texts |= {
-            x.id: f"{'recurrent ' * x.recurrent}{x.activation}\n{x.units}" for x in genome.layers
+            x.id: "recurrent\n" * x.recurrent + f"{x.activation}\n{x.units}" for x in genome.layers
         }
         boxes, depths = {}, genome.depths
         for layer, text in texts.items():
@@ -39,7 +39,7 @@ def genomes(title: str, own: Mapping[str, Genome], inputs: int, outputs: int) ->
                     "",
                     boxes[target].get_position(),
                     boxes[source].get_position(),
-                    arrowprops=arrow | {"shrinkA": 26, "shrinkB": 26},
+                    arrowprops=arrow | {"shrinkA": 32, "shrinkB": 32},
                 )
         axis.set_title(name, loc="left", size="medium")
         axis.set_axis_off()
@@ -66,7 +66,7 @@ def history(title: str, results: DataFrame) -> Figure:
             axis.locator_params(axis="y", integer=True)
         axis.spines[["top", "right"]].set_visible(False)
     figure.legend(
-        *axis.get_legend_handles_labels(), loc="outside lower center", ncols=4, frameon=False
+        *axis.get_legend_handles_labels(), loc="outside lower center", ncols=3, frameon=False
     )
     return figure
 

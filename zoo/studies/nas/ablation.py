@@ -13,7 +13,7 @@ from zoo.studies.statistics import Estimate, estimates
 from zoo.studies.study import Claim, Findings, Study
 
 SMALL, LARGE = (Genome.chain(*own).to_dict() for own in ([(5,)], [(48,)] * 4))
-BASE = Settings(population=16, generations=12, folds=1, steps=300, start=SMALL)
+BASE = Settings(population=16, generations=30, folds=1, steps=300, start=SMALL)
 FULL, WITHOUT, RANDOM = "from 5 units", "without non-disjunction", "random search"
 OVERSIZED, STUCK = "from 4 layers of 48", "the same, without non-disjunction"
 CONDITIONS = {

@@ -33,7 +33,7 @@ def run(given: Any) -> Findings:
                 PLAIN: search(PLAIN, data, replace(SETTINGS, start=RNN.to_dict()), one_net)[1],
             }
             found.setdefault(f"{language.capitalize()}, seed {seed}", nets[FOUND].genome)
-            tests = {"2 to 5": data.rows("test")}
+            tests = {"2-5": data.rows("test")}
             for length in LONGER:
                 labels = patterns(language, length, seed)
                 tests[str(length)] = {"pattern": list(labels), "label": list(labels.values())}
@@ -45,7 +45,7 @@ def run(given: Any) -> Findings:
                     for n, rows in tests.items()
                 ]
     results = DataFrame(records)
-    longer = results[results.length != "2 to 5"].groupby(["model", "language", "seed"]).mcc.mean()
+    longer = results[results.length != "2-5"].groupby(["model", "language", "seed"]).mcc.mean()
     means = {language: Estimate.of(longer[FOUND, language]) for language in GRAMMARS}
     leads = {
         language: Estimate.of(longer[FOUND, language] - longer[PLAIN, language])
