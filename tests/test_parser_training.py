@@ -143,7 +143,7 @@ def test_only_shared_gates_serve_blocks_that_training_never_filled(train):
         def vary(self, rows, rng):
             return [row for row in rows if len(row["phrases"]) <= 4] * 3
 
-    data = Short(sentences=400, held_out=100)
+    data = Short(sentences=400, held_out=100, batch_size=160)
     shared, unshared = (train(PaperPhrase(shared=own), data, 6) for own in (True, False))
     scores = [own.evaluate(data.rows("test"))["phrase_f1"] for own in (shared, unshared)]
     assert scores[0] > scores[1] + 0.1

@@ -98,7 +98,8 @@ def run(given: Any) -> Findings:
         "figure-5": evolution.genomes("The final nets", dict(list(found.items())[:5]), *shape),
     }
     tables = {
-        f"Mean squared error on training rows, after {LONG_TRAINING:,} steps on cross-entropy": table.map(
+        f"Mean squared error on training rows, after {LONG_TRAINING:,} steps on cross-entropy": "
+        f"table.map(
             "{:.6f}".format
         )
     }
