@@ -9,7 +9,7 @@ from zoo.pretrained.catalogue import list_models, summarise
 HEADLINES = [
     ("known_lemma_accuracy", "new_lemma_accuracy"),
     ("root_accuracy", "inflection_accuracy"),
-    ("accuracy", "role_f1"),
+    ("role_f1", "phrase_f1"),
     ("mcc", "accuracy"),
 ]
 

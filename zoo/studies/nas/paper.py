@@ -97,12 +97,8 @@ def run(given: Any) -> Findings:
         "figure-4": evolution.history("The fittest net of each generation", results),
         "figure-5": evolution.genomes("The final nets", dict(list(found.items())[:5]), *shape),
     }
-    tables = {
-        f"Mean squared error on training rows, after {LONG_TRAINING:,} steps on cross-entropy": "
-        f"table.map(
-            "{:.6f}".format
-        )
-    }
+    title = f"Mean squared error on training rows, after {LONG_TRAINING:,} steps on cross-entropy"
+    tables = {title: table.map("{:.6f}".format)}
     return Findings(results, list(_claims(results, found, table, given.seed)), tables, figures)
 
 
