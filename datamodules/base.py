@@ -17,6 +17,11 @@ SPLITS = ("train", "validation", "test")
 EVALUATION_BATCH = 4096
 
 
+def check_shares(validation: float, test: float, most: float) -> None:
+    if min(validation, test) < 0 or validation + test > most:
+        raise DataError(f"validation and test must be 0 or more, and at most {most} together.")
+
+
 class CorpusDataModule(LightningDataModule):
     """A corpus of plain rows, which the model encodes once for each split.
 

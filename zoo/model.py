@@ -111,9 +111,8 @@ class Model(LightningModule):
         """Warms `lr` up, holds it, and lowers it to 0. Resuming needs no state but the step."""
         progress = (self.global_step + 0.5) / self.trainer.estimated_stepping_batches
         share = max(0, min(progress / 0.05, 1, (1 - progress) / 0.7))
-        for optimiser in self.trainer.optimizers:
-            for group in optimiser.param_groups:
-                group["lr"] = share * (group.get("peak_lr") or self.hparams["lr"])
+        for group in self.trainer.optimizers[0].param_groups:
+            group["lr"] = share * (group.get("peak_lr") or self.hparams["lr"])
 
     def require(self, positive: Sequence[str] = (), shares: Sequence[str] = ()) -> None:
         """Refuses hyperparameters that are out of range."""

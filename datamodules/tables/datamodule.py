@@ -8,7 +8,7 @@ from typing import Any
 
 from datasets import Dataset, DatasetDict
 
-from datamodules.base import SPLITS, CorpusDataModule
+from datamodules.base import SPLITS, CorpusDataModule, check_shares
 from datamodules.errors import DataError
 from datamodules.tables.columns import (
     as_text,
@@ -19,7 +19,7 @@ from datamodules.tables.columns import (
     why_useless,
 )
 from datamodules.tables.reader import Table, read_table
-from datamodules.tables.splitting import check_shares, split_table
+from datamodules.tables.splitting import MOST_HELD_OUT, split_table
 
 log = logging.getLogger(__name__)
 
@@ -58,7 +58,9 @@ class TableDataModule(CorpusDataModule):
         super().__init__(batch_size, seed)
         self.path, self.target, self.sequence = str(path), target, sequence
         self.features, self.categorical = features, categorical
-        self.shares = check_shares(validation, 0.0 if test_path else test)
+        test = 0.0 if test_path else test
+        check_shares(validation, test, MOST_HELD_OUT)
+        self.shares = {"validation": validation, "test": test}
         self.test_path, self.may_train_on_all = test_path, test_path is None
         self._followed: Mapping[str, Any] = {}
 

@@ -8,16 +8,10 @@ from datasets import Dataset, DatasetDict
 from pyarrow import table
 
 from datamodules.base import SPLITS
-from datamodules.errors import DataError
 
+MOST_HELD_OUT = 0.8
 # With fewer distinct rows than this share, equal rows are equal cases, and not copies of one.
 _COPIES_ABOVE = 0.3
-
-
-def check_shares(validation: float, test: float) -> dict[str, float]:
-    if min(validation, test) < 0 or validation + test > 0.8:
-        raise DataError("validation and test must be 0 or more, and at most 0.8 together.")
-    return {"validation": validation, "test": test}
 
 
 def split_table(

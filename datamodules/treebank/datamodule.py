@@ -8,7 +8,7 @@ from zlib import crc32
 
 from datasets import DatasetDict
 
-from datamodules.base import SPLITS
+from datamodules.base import SPLITS, check_shares
 from datamodules.errors import DataError
 from datamodules.parses.datamodule import MAX_JOINED, ParseDataModule
 from datamodules.parses.rows import Row, as_corpus, join
@@ -45,8 +45,7 @@ class TreebankDataModule(ParseDataModule):
         seed: int = 0,
     ) -> None:
         super().__init__(noise, batch_size, seed)
-        if min(validation, test) < 0 or validation + test > 0.45:
-            raise DataError("validation and test must be 0 or more, and at most 0.45 together.")
+        check_shares(validation, test, most=0.45)
         if not 0 <= generated <= 100_000:
             raise DataError(f"generated must be from 0 to 100,000, not {generated}.")
         self.path, self.validation, self.test = str(path), validation, test

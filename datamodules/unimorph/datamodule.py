@@ -4,8 +4,7 @@ from pathlib import Path
 
 from datasets import Dataset, DatasetDict, Features, List, Value
 
-from datamodules.base import SPLITS, CorpusDataModule
-from datamodules.errors import DataError
+from datamodules.base import SPLITS, CorpusDataModule, check_shares
 from datamodules.unimorph.reader import read_unimorph
 from datamodules.unimorph.splitting import split_rows
 
@@ -32,8 +31,7 @@ class UniMorphDataModule(CorpusDataModule):
         seed: int = 0,
     ) -> None:
         super().__init__(batch_size, seed)
-        if min(validation, test) < 0 or validation + test > 0.45:
-            raise DataError("validation and test must be 0 or more, and at most 0.45 together.")
+        check_shares(validation, test, most=0.45)
         self.path = str(path)
         self.shares = {"test": test, "validation": validation}
 

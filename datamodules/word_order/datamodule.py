@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from datasets import DatasetDict
 
-from datamodules.base import SPLITS, CorpusDataModule
+from datamodules.base import SPLITS, CorpusDataModule, check_shares
 from datamodules.errors import DataError
-from datamodules.tables.splitting import check_shares, split_table
+from datamodules.tables.splitting import MOST_HELD_OUT, split_table
 from datamodules.word_order.grammars import GRAMMARS, LETTERS, spelled
 
 LENGTHS = range(2, 9)
@@ -56,7 +56,8 @@ class WordOrderDataModule(CorpusDataModule):
     ) -> None:
         super().__init__(batch_size, seed)
         self.language, self.lengths = language.lower(), sorted({*(lengths or [4])})
-        self.shares = check_shares(validation, test)
+        check_shares(validation, test, MOST_HELD_OUT)
+        self.shares = {"validation": validation, "test": test}
         if self.language not in GRAMMARS:
             raise DataError(f"language must be {' or '.join(GRAMMARS)}, not {language!r}.")
         if not {*self.lengths} <= {*LENGTHS}:
