@@ -23,10 +23,10 @@ from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.metrics import log_loss, matthews_corrcoef
 from sklearn.neural_network import MLPClassifier
 from threadpoolctl import threadpool_limits
+from zoo.commands.tables import read_labelled
 
 from datamodules.tables.datamodule import TableDataModule
 from datamodules.word_order.datamodule import WordOrderDataModule
-from zoo.commands.tables import read_labelled
 from zoo.nas import Search, Settings
 from zoo.nas.encoding import Examples
 from zoo.nas.metrics import confusion, mcc

@@ -5,15 +5,20 @@ import json
 import math
 from collections.abc import Callable, Iterator, Mapping
 from functools import cached_property
-from typing import Any
+from os import PathLike
+from pathlib import Path
+from typing import Any, ClassVar
 
 import numpy as np
-from datasets import DatasetDict
+from datasets import DatasetDict, Features
 from pytorch_lightning import LightningDataModule
 
+from datamodules import publishing
+from datamodules.catalogue import GENERATED_CARD
 from datamodules.errors import DataError
+from datamodules.origins import Origin, find_origin
+from datamodules.publishing import SPLITS
 
-SPLITS = ("train", "validation", "test")
 EVALUATION_BATCH = 4096
 
 
@@ -25,38 +30,97 @@ def check_shares(validation: float, test: float, most: float) -> None:
 class CorpusDataModule(LightningDataModule):
     """A corpus of plain rows, which the model encodes once for each split.
 
-    With `all_rows` set, training runs over every split and nothing is held out.
+    `path` is a file, a corpus's name, a dataset folder or a hub id. With `all_rows` set, training
+    runs over every split and nothing is held out.
     """
 
-    may_train_on_all = True
+    features: ClassVar[Features | None] = None  # what a stored corpus must have
+    is_generated: ClassVar[bool] = False
 
-    def __init__(self, batch_size: int | None, seed: int) -> None:
+    def __init__(self, batch_size: int | None, seed: int, path: str | None = None) -> None:
         super().__init__()
         if batch_size is not None and batch_size < 1:
             raise DataError(f"batch_size must be 1 or more, not {batch_size}.")
         if seed < 0:
             raise DataError(f"seed must be 0 or more, not {seed}.")
         self.batch_size, self.seed, self.all_rows = batch_size, seed, False
+        self.path = self._origin_path = None if path is None else str(path)
+        self.test_path: str | None = None
+        self.settings: dict[str, Any] = {}  # for the dataset card
         self._encode: Callable[[dict[str, list[Any]], str], Any] | None = None
         self._encoded: dict[str, Any] = {}
 
+    @cached_property
+    def origin(self) -> Origin:
+        origin = find_origin(self._origin_path, self.features)
+        if self.test_path is not None:
+            if origin.splits:
+                raise DataError(f"{self.path} brings its own splits, so it takes no test_path.")
+            origin = origin._replace(test_file=str(self.test_path))
+        return origin
+
+    @property
+    def may_train_on_all(self) -> bool:
+        """A file that is given for testing is never trained on."""
+        return self.origin.test_file is None and self.origin.manifest.get("may_train_on_all", True)
+
+    @property
+    def card(self) -> dict[str, Any]:
+        """The language, licence, source and credit, as far as they are known."""
+        return self.origin.card or (GENERATED_CARD if self.is_generated and not self.path else {})
+
     def build(self) -> DatasetDict:
+        """Generates the rows, or reads them from `origin`."""
         raise NotImplementedError
+
+    def describe_built(self) -> str:
+        raise NotImplementedError
+
+    def built_facts(self) -> dict[str, Any]:
+        return {}
+
+    @property
+    def _description(self) -> str:
+        return self.origin.manifest.get("description") or self.describe_built()
 
     def describe(self) -> str:
         """A phrase for the model card."""
-        raise NotImplementedError
+        return self._description
 
     def facts(self) -> dict[str, Any]:
         """Plain data that a model needs beside the rows, such as the features of phones."""
-        return {}
+        return self.origin.manifest.get("facts") or self.built_facts()
 
     def follow(self, facts: Mapping[str, Any]) -> None:
         """Learns the facts that a trained model was built on, if they bear on reading the data."""
 
     @cached_property
     def dataset(self) -> DatasetDict:
-        return self.build()
+        return self.origin.splits or self.build()
+
+    def manifest(self) -> dict[str, Any]:
+        """What a stored corpus keeps beside its rows."""
+        own = {"class": type(self).__name__, **self.settings, "seed": self.seed}
+        return {
+            "description": self._description,
+            "card": self.card,
+            "may_train_on_all": self.may_train_on_all,
+            "settings": self.origin.manifest.get("settings", own),
+            "facts": self.facts(),
+        }
+
+    def save_dataset(self, directory: str | PathLike[str], overwrite: bool = False) -> None:
+        """Writes a folder for `datasets.load_dataset`, and for the `path` of this DataModule."""
+        path = Path(directory).expanduser()
+        publishing.check_writable(path, overwrite)
+        publishing.write(
+            path, publishing.serialise(path.resolve().name, self.dataset, self.manifest())
+        )
+
+    def push_to_hub(self, repo_id: str, *, private: bool = True, token: str | None = None) -> str:
+        """Uploads that folder, and returns the commit. `private` applies to a new repo."""
+        files = publishing.serialise(repo_id, self.dataset, self.manifest())
+        return publishing.upload(files, repo_id, private, token)
 
     @cached_property
     def _columns(self) -> dict[str, dict[str, list[Any]]]:

@@ -25,26 +25,33 @@ def read_table(path: str) -> tuple[list[Row], str]:
 
 
 def split_cells(
-    text: Iterable[str], path: str, find_separator: Callable[[Sequence[str]], str | None]
+    text: Iterable[str],
+    path: str,
+    find_separator: Callable[[Sequence[str]], str | None],
+    first: int = 1,
+    may_be_empty: bool = False,
 ) -> tuple[list[Row], str]:
-    """`find_separator` gets a sample of the lines, with the first among them."""
+    """`find_separator` gets a sample of the lines, with the first among them.
+
+    `first` is the number of the first line.
+    """
     lines = [normalize("NFC", _INVISIBLE.sub("", line)) for line in text]
     filled = [line for line in lines if line.strip(SEPARATORS + ' "\xa0')]
-    if not filled:
+    if not (filled or may_be_empty):
         raise DataError(f"{path} is empty.")
     separator = find_separator(filled[:: len(filled) // 500 + 1])
     if separator is None:
-        line = lines.index(filled[0]) + 1
+        line = lines.index(filled[0]) + first
         raise DataError(
             f"{path}, line {line}: found no columns. Separate them with tabs or commas."
         )
     try:
-        rows = _unquoted(lines, separator, path)
+        rows = _unquoted(lines, separator, path, first)
     except DataError:
         if separator != "\t":
             raise
         # Tab-separated files need not quote at all: then a quotation mark belongs to its word.
-        rows = [Row(number, line.split("\t")) for number, line in enumerate(lines, 1)]
+        rows = [Row(number, line.split("\t")) for number, line in enumerate(lines, first)]
     for _, cells in rows:
         cells[:] = map(_tidy, cells)
         while cells and not cells[-1]:
@@ -63,17 +70,17 @@ def _find_separator(sample: Sequence[str]) -> str | None:
     return None
 
 
-def _unquoted(lines: Sequence[str], separator: str, path: str) -> list[Row]:
+def _unquoted(lines: Sequence[str], separator: str, path: str, first: int) -> list[Row]:
     ended = (f"{line}\n" for line in lines)
     reader = csv.reader(ended, delimiter=separator, skipinitialspace=True, strict=True)
-    rows, start = [], 1
+    rows, start = [], first
     try:
         for cells in reader:
-            spans_lines = reader.line_num > start
+            spans_lines = reader.line_num + first - 1 > start
             if spans_lines and any("\n" in c and c.count(separator) > 1 for c in cells):
                 raise csv.Error("it takes in whole rows")
             rows.append(Row(start, cells))
-            start = reader.line_num + 1
+            start = reader.line_num + first
     except csv.Error as error:
         raise DataError(f"{path}, line {start}: a cell is badly quoted: {error}.") from None
     return rows

@@ -3,14 +3,18 @@
 import gzip
 import re
 import sys
+import time
 import zlib
 from collections.abc import Iterator
 from pathlib import Path
+from queue import SimpleQueue
+from threading import Thread
 from typing import Any
 
 from datamodules.errors import DataError
 
 MAX_LINE_LENGTH = 1_000_000
+BATCH_LINES, BATCH_CHARACTERS = 16_384, 1_000_000
 _NOT_TEXT = re.compile("[\x00\udc80-\udcff]")
 
 
@@ -29,6 +33,49 @@ def read_lines(path: str) -> Iterator[str]:
                 yield _checked(line, path, number).removesuffix("\n")
         except (gzip.BadGzipFile, EOFError, zlib.error) as error:
             raise DataError(f"{path} is not a whole gzip file: {error}") from None
+
+
+def line_batches(path: str) -> Iterator[list[str]]:
+    """A file comes in full batches, and a pipe in batches of whatever has arrived."""
+    lines, is_waiting = read_lines(path), lambda: True
+    if path == "-" or not Path(path).expanduser().is_file():
+        lines, is_waiting = _read_ahead(lines)
+    batch, size = [], 0
+    try:
+        for line in lines:
+            batch.append(line)
+            size += len(line)
+            if len(batch) == BATCH_LINES or size > BATCH_CHARACTERS or not is_waiting():
+                yield batch
+                batch, size = [], 0
+    except DataError:
+        yield from [batch] if batch else []  # the lines before a bad one are still answered
+        raise
+    yield from [batch] if batch else []
+
+
+def _read_ahead(lines: Iterator[str]) -> tuple[Iterator[str], Any]:
+    """The same lines, and a function that tells whether another has arrived."""
+    waiting: SimpleQueue[Any] = SimpleQueue()
+
+    def read() -> None:
+        try:
+            for line in lines:
+                waiting.put(line)
+                while waiting.qsize() > BATCH_LINES * 1000 // (1000 + len(line)):
+                    time.sleep(0.002)
+            waiting.put(None)
+        except Exception as error:
+            waiting.put(error)
+
+    def arrived() -> Iterator[str]:
+        Thread(target=read, daemon=True).start()
+        for item in iter(waiting.get, None):
+            if isinstance(item, Exception):
+                raise item
+            yield item
+
+    return arrived(), waiting.qsize
 
 
 def _checked(line: str, path: str, number: int) -> str:

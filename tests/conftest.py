@@ -1,6 +1,13 @@
+import os
 import sys
 from random import Random
+from tempfile import TemporaryDirectory
 from typing import NamedTuple
+
+import loopback
+
+SERVER, HOME = loopback.Server(), TemporaryDirectory()
+os.environ |= SERVER.environment(HOME.name)
 
 import parses
 import pytest
@@ -35,6 +42,12 @@ def zoo(capfd, tmp_path, monkeypatch):
         return Outcome(main(list(map(str, arguments))), *capfd.readouterr())
 
     return run
+
+
+@pytest.fixture
+def hub():
+    SERVER.requests.clear()
+    return SERVER
 
 
 @pytest.fixture

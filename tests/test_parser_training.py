@@ -118,6 +118,7 @@ def test_a_users_treebank_with_the_defaults(zoo, treebank_file):
 
 def test_a_test_file_stays_out_of_training(fit, tmp_path):
     other = toy_treebank(tmp_path / "dev.conllu", 7)
+    other.write_text(other.read_text().replace("he\t", "hat\t"))
     card = fit("parser-treebank", "m", "--data.test_path", other, "--finish", 1, epochs=1).card
     assert card["metrics"]["sentences"] == 7 and "all_rows" not in card
 
@@ -178,7 +179,9 @@ def test_mistaken_settings_are_named(refused, treebank_file):
     assert "lookahead" in refused(*fit, "--model.phrase.lookahead", 9)
     assert "units" in refused(*fit, "--model.phrase.units", "many")
     assert "reach" in refused(*fit, "--model.roles.reach", "[2.5, 3]")
-    assert refused("fit", "--config=parser-paper", "--data.path=x").count("another config") == 1
+    assert (
+        refused("fit", "--config=parser-paper", "--data.test_path=x").count("another config") == 1
+    )
     assert "PropBank" in refused(*fit, "--data.generated", 10)
     with pytest.raises(ZooError, match="no vocabulary"):
         PaperParser().predict(["John left"])

@@ -4,6 +4,7 @@ After retraining one, renew the stored outputs with `python tests/test_pretraine
 """
 
 import json
+import re
 from pathlib import Path
 
 import pytest
@@ -62,6 +63,10 @@ def test_card_and_recipe_describe_the_weights(name):
         fresh = type(model)(**recipe["model"].get("init_args", {}))
         built = dict.fromkeys(("vocabulary", "word_level"))
         assert {**fresh.hparams, **built} == {**model.hparams, **built}
+    # The weights may have seen a sample of what the recipe fetches, and the card then says so.
+    assert set(re.findall(r"commit \w+", recipe["card"].pop("source"))) == set(
+        re.findall(r"commit \w+", model.card["source"])
+    )
     assert recipe["card"].items() <= model.card.items()
     assert card.data.license == recipe["card"]["license"]
     assert f"zoo {'search' if model.task == 'table' else 'fit'} --config {name} " in card.text

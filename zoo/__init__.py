@@ -6,6 +6,7 @@ from os import PathLike
 from typing import TYPE_CHECKING
 
 from zoo.errors import ZooError
+from zoo.garbage import collector_paused
 from zoo.pretrained.catalogue import list_models
 
 if TYPE_CHECKING:
@@ -14,11 +15,17 @@ if TYPE_CHECKING:
 __all__ = ["ZooError", "list_models", "load"]
 
 
-def load(name: str | PathLike[str]) -> Model:
-    """Opens a bundled model, a model folder or a Lightning .ckpt, in eval mode."""
+def load(
+    name: str | PathLike[str], revision: str | None = None, *, token: str | None = None
+) -> Model:
+    """Opens a bundled model, a model folder, a Lightning .ckpt or "owner/repo", in eval mode.
+
+    `revision` is a branch, tag or commit on the hub; "owner/repo@revision" says the same.
+    """
     from zoo.pretrained.catalogue import locate
 
-    path = locate(name)  # before the slow imports, so that a wrong name fails at once
-    from zoo.pretrained.loading import load_path
+    path = locate(name, revision, token)  # before the slow imports, so that a wrong name fails soon
+    with collector_paused():  # importing Lightning makes a million objects, and no garbage
+        from zoo.pretrained.loading import load_path
 
-    return load_path(path)
+        return load_path(path)

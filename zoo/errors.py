@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable
 from difflib import get_close_matches
+from importlib import import_module
+from typing import Any
 
 
 class ZooError(ValueError):
@@ -12,3 +14,19 @@ def did_you_mean(name: str, known: Iterable[str]) -> str:
     """A sentence that names the nearest known name, or nothing if none is near."""
     nearest = get_close_matches(name, list(known), n=1, cutoff=0.5)
     return f" Did you mean {nearest[0]!r}?" if nearest else ""
+
+
+def at_most(limit: int, count: int, what: str) -> None:
+    if count > limit:
+        raise ZooError(f"There are {count:,} {what}, and the limit is {limit:,}.")
+
+
+def needed(module: str, extra: str) -> Any:
+    """Imports a library that only an extra installs."""
+    try:
+        return import_module(module)
+    except ModuleNotFoundError as error:
+        raise ZooError(
+            f"This needs {error.name}. Install connectionist-zoo with its extra: "
+            f"pip install '.[{extra}]' in a checkout."
+        ) from None

@@ -9,12 +9,14 @@ from typing import Any, ClassVar, Protocol
 import numpy as np
 import torch
 from pytorch_lightning import LightningModule
+from pytorch_lightning.utilities import rank_zero_only
 
-from zoo.errors import ZooError
+from zoo.errors import ZooError, at_most
 from zoo.pretrained import folder
-from zoo.pretrained.card import render_card
+from zoo.pretrained.card import further_card, render_card
 
 Rows = Mapping[str, Sequence[Any]]  # plain rows, column by column
+MAX_UNITS = 4096  # in any one layer
 
 
 class Corpus(Protocol):
@@ -31,7 +33,8 @@ class Model(LightningModule):
     """A model builds its vocabulary from its DataModule when fitting starts.
 
     Its hyperparameters are plain JSON, and include `seed` and `vocabulary`. `card` holds the facts
-    for its model card: data, licence, credit, metrics and command.
+    for its model card: data, licence, credit, metrics and command. `history` holds tables of how
+    it came about, each a list of rows.
     """
 
     kind: ClassVar[str]  # its key in zoo.pretrained.loading.KINDS
@@ -41,6 +44,7 @@ class Model(LightningModule):
     def __init__(self) -> None:
         super().__init__()
         self.card: dict[str, Any] = {}
+        self.history: dict[str, list[dict[str, Any]]] = {}
 
     def introduce(self, corpus: Corpus) -> None:
         """Tells the corpus what it must know of a trained model, before it reads its data."""
@@ -48,6 +52,13 @@ class Model(LightningModule):
     def adopt(self, corpus: Corpus) -> None:
         """Builds or extends the vocabulary, and the network with it, for the training rows."""
         raise NotImplementedError
+
+    def grow(self, corpus: Corpus) -> None:
+        """Makes room in a trained model for what is new in the training rows, before `fit`."""
+
+    def unseen(self, rows: Rows) -> Rows | None:
+        """Those of the rows that it was not trained on, if it can tell."""
+        return None
 
     def encode(self, rows: Rows, split: str) -> Any:
         """The rows as an object with a length, which gives a batch for a list of indices."""
@@ -70,8 +81,6 @@ class Model(LightningModule):
         return getattr(self.trainer, "datamodule", None)
 
     def setup(self, stage: str) -> None:
-        if self.trainer.world_size > 1:
-            raise ZooError("The zoo's models run in one process. Set the Trainer's devices to 1.")
         if self.corpus is not None:
             self.introduce(self.corpus)
             if stage == "fit":
@@ -79,22 +88,13 @@ class Model(LightningModule):
             self.corpus.use_encoder(self.encode)
         if stage == "fit":
             self.train()
-            self.card = self._card_for_further_training()
-
-    def _card_for_further_training(self) -> dict[str, Any]:
-        """The name, figures and recipe belong to the old weights. Licence and credit pass on."""
-        card = {
-            k: v for k, v in self.card.items() if k in ("license", "credit", "citation", "limits")
-        }
-        if origin := self.card.get("name") or self.card.get("data"):
-            card["source"] = f"Trained further from an earlier model ({origin})."
-        if self.corpus is not None:
-            card["data"] = self.corpus.describe()
-        return card
+            data = {} if self.corpus is None else {"data": self.corpus.describe()}
+            self.card, self.history = further_card(self.card, data), {}
 
     def on_train_epoch_start(self) -> None:
         # An epoch's noise follows from the seed and the epoch, so a resumed run repeats it.
-        entropy = [self.hparams["seed"], self.current_epoch, self.global_rank]
+        # All processes draw the same, for whole batches, so that their number makes no difference.
+        entropy = [self.hparams["seed"], self.current_epoch, 0]
         torch.manual_seed(np.random.SeedSequence(entropy).generate_state(1)[0])
 
     def log_scores(self, split: str) -> None:
@@ -119,6 +119,7 @@ class Model(LightningModule):
         for name in positive:
             if not self.hparams[name] > 0:
                 raise ZooError(f"{name} must be above 0, not {self.hparams[name]}.")
+            at_most(MAX_UNITS, self.hparams[name] * (name != "lr"), name)
         for name in shares:
             if not 0 <= self.hparams[name] < 1:
                 raise ZooError(f"{name} must be from 0 to under 1, not {self.hparams[name]}.")
@@ -151,18 +152,43 @@ class Model(LightningModule):
             "task": self.task,
             "parameters": sum(weight.numel() for weight in self.parameters()),
             "card": self.card,
+            **({"history": self.history} if self.history else {}),
             "hyperparameters": dict(self.hparams),
         }
 
     def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
         checkpoint["zoo"] = self.description()
 
+    def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
+        self.history = checkpoint.get("zoo", {}).get("history", {})
+
+    def _files(self, name: str) -> dict[str, bytes]:
+        description = self.description()
+        outputs = list(map(str, self.predict(self.card.get("examples", []))))
+        card = render_card(name, description, outputs)
+        return folder.serialise(description, self.stored_weights(), card)
+
+    @rank_zero_only
     def save_pretrained(self, directory: str | PathLike[str]) -> None:
         """Writes a folder that `load` opens. A model already there is replaced, all or nothing."""
-        path, description = Path(directory).expanduser(), self.description()
-        outputs = list(map(str, self.predict(self.card.get("examples", []))))
-        card = render_card(self.card.get("name") or path.resolve().name, description, outputs)
-        folder.write(path, description, self.stored_weights(), card)
+        path = Path(directory).expanduser()
+        folder.write(path, self._files(self.card.get("name") or path.resolve().name))
+
+    @rank_zero_only
+    def push_to_hub(self, repo_id: str, *, private: bool = True, token: str | None = None) -> str:
+        """Uploads the model folder, and returns the commit. `private` applies to a new repo."""
+        from zoo.pretrained.hub import upload
+
+        if repo_id.count("/") != 1:
+            raise ZooError(f"A repo is named owner/repo, not {repo_id!r}.")
+        return upload(self._files(repo_id), repo_id, private, token)
+
+    def take_weights(self, learned: Mapping[str, torch.Tensor]) -> None:
+        """Of a network that has since grown at the ends of its tables."""
+        for name, tensor in self.state_dict().items():
+            if name in learned:
+                shared = tuple(map(slice, map(min, tensor.shape, learned[name].shape)))
+                tensor[shared] = learned[name][shared].to(tensor)
 
     def stored_weights(self) -> dict[str, torch.Tensor]:
         return self.state_dict()

@@ -29,7 +29,10 @@ class ArtificialDataModule(CorpusDataModule):
         test: The share of the words held out.
         languages: How many languages each rule gets.
         seed: The first language's seed; the others count on from it.
+        path: A stored corpus to use in the place of a new one: a name, a folder or a hub id.
     """
+
+    features, is_generated = FEATURES, True
 
     def __init__(
         self,
@@ -41,8 +44,9 @@ class ArtificialDataModule(CorpusDataModule):
         test: float = 1 / 3,
         languages: int = 1,
         seed: int = 0,
+        path: str | None = None,
     ) -> None:
-        super().__init__(None, seed)
+        super().__init__(None, seed, path)
         names = [rules] if isinstance(rules, str) else list(dict.fromkeys(rules))
         if not (names and languages > 0 and 0 <= test < 1):
             raise DataError("Give at least one rule and one language, and a test share under 1.")
@@ -53,6 +57,9 @@ class ArtificialDataModule(CorpusDataModule):
         shapes = {"CVC": 15, "CVCVC": 15} if roots is None else roots
         self.rules = [Rule(name, known[name], self.inventory, shapes) for name in names]
         self.test, self.seeds = test, range(seed, seed + languages)
+        self.settings = {"rules": names, "declare": {name: known[name] for name in names}}
+        self.settings |= {"roots": shapes, "phones": phones, "extra_phones": extra_phones}
+        self.settings |= {"test": test, "languages": languages}
 
     @staticmethod
     def language(rule: str, seed: int) -> str:
@@ -75,9 +82,9 @@ class ArtificialDataModule(CorpusDataModule):
             }
         )
 
-    def facts(self) -> dict[str, Any]:
+    def built_facts(self) -> dict[str, Any]:
         return {"phones": self.inventory.vectors()}
 
-    def describe(self) -> str:
+    def describe_built(self) -> str:
         rules = ", ".join(rule.name for rule in self.rules)
         return f"{self.size('train')} rule-generated training words ({rules}; seed {self.seed})"

@@ -57,7 +57,10 @@ class GrammarDataModule(ParseDataModule):
         noise: The share of training sentences that are corrupted in each epoch.
         batch_size: Words in a batch.
         seed: Seeds the sentences, the noise and the order of the batches.
+        path: A stored corpus to use in the place of a new one: a name, a folder or a hub id.
     """
+
+    is_generated = True
 
     def __init__(
         self,
@@ -66,14 +69,16 @@ class GrammarDataModule(ParseDataModule):
         noise: float = 0.5,
         batch_size: int = 320,
         seed: int = 0,
+        path: str | None = None,
     ) -> None:
-        super().__init__(noise, batch_size, seed)
+        super().__init__(noise, batch_size, seed, path)
         if not (0 < sentences <= MAX_SENTENCES and 0 <= held_out <= MAX_SENTENCES // 10):
             raise DataError(
                 f"Give from 1 to {MAX_SENTENCES:,} sentences, "
                 f"and up to {MAX_SENTENCES // 10:,} held_out."
             )
         self.sizes = {"train": sentences, "validation": held_out, "test": held_out}
+        self.settings = {"sentences": sentences, "held_out": held_out}
 
     @cached_property
     def trees(self) -> dict[str, list[Sentence]]:
@@ -94,14 +99,15 @@ class GrammarDataModule(ParseDataModule):
     def build(self) -> DatasetDict:
         return as_corpus({name: list(map(paper_row, own)) for name, own in self.trees.items()})
 
-    def facts(self) -> dict[str, Any]:
+    def built_facts(self) -> dict[str, Any]:
         return {"lexicon": lexicon(), "roles": ROLES}
+
+    def describe_built(self) -> str:
+        return f"{self.size('train'):,} rule-generated training sentences (seed {self.seed})"
 
     def describe(self) -> str:
         kind = f"{self.noise:.0%} of them corrupted in each epoch" if self.noise else "all clean"
-        return (
-            f"{self.sizes['train']:,} rule-generated training sentences, {kind} (seed {self.seed})"
-        )
+        return f"{super().describe()}, {kind}"
 
     def vary(self, rows: list[Row], rng: Random) -> list[Row]:
         varied = [noise.mixed(row, rng) if rng.random() < self.noise else row for row in rows]

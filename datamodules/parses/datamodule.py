@@ -9,7 +9,7 @@ import numpy as np
 
 from datamodules.base import CorpusDataModule
 from datamodules.errors import DataError
-from datamodules.parses.rows import Row, as_columns, as_rows
+from datamodules.parses.rows import FEATURES, Row, as_columns, as_rows
 
 MAX_JOINED = 4  # sentences that `vary` may make into one text
 
@@ -17,8 +17,10 @@ MAX_JOINED = 4  # sentences that `vary` may make into one text
 class ParseDataModule(CorpusDataModule):
     """The corpus holds clean sentences. `batch_size` counts words."""
 
-    def __init__(self, noise: float, batch_size: int, seed: int) -> None:
-        super().__init__(batch_size, seed)
+    features = FEATURES
+
+    def __init__(self, noise: float, batch_size: int, seed: int, path: str | None) -> None:
+        super().__init__(batch_size, seed, path)
         if not 0 <= noise <= 1:
             raise DataError(f"noise must be from 0 to 1, not {noise}.")
         self.noise = noise

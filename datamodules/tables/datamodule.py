@@ -18,7 +18,7 @@ from datamodules.tables.columns import (
     read_labels,
     why_useless,
 )
-from datamodules.tables.reader import Table, read_table
+from datamodules.tables.reader import Table, read_table, table_of
 from datamodules.tables.splitting import MOST_HELD_OUT, split_table
 
 log = logging.getLogger(__name__)
@@ -30,7 +30,7 @@ class TableDataModule(CorpusDataModule):
     """A table with a header: CSV, TSV, JSON Lines or Parquet.
 
     Args:
-        path: The table.
+        path: The table. Or a corpus's name, a dataset folder or a hub id.
         target: The column of classes. By default a trained net's own, or else `label`.
         features: The columns to learn from. By default, all but identifiers and free text.
         categorical: Columns to read as categories, although they look like numbers.
@@ -55,13 +55,13 @@ class TableDataModule(CorpusDataModule):
         batch_size: int | None = None,
         seed: int = 0,
     ) -> None:
-        super().__init__(batch_size, seed)
-        self.path, self.target, self.sequence = str(path), target, sequence
-        self.features, self.categorical = features, categorical
+        super().__init__(batch_size, seed, path)
+        self.target, self.sequence = target, sequence
+        self.listed, self.categorical = features, categorical
         test = 0.0 if test_path else test
         check_shares(validation, test, MOST_HELD_OUT)
-        self.shares = {"validation": validation, "test": test}
-        self.test_path, self.may_train_on_all = test_path, test_path is None
+        self.settings = self.shares = {"validation": validation, "test": test}
+        self.test_path = test_path
         self._followed: Mapping[str, Any] = {}
 
     def follow(self, facts: Mapping[str, Any]) -> None:
@@ -72,33 +72,44 @@ class TableDataModule(CorpusDataModule):
 
     @cached_property
     def _content(self) -> tuple[DatasetDict, dict[str, Any]]:
-        table = read_table(self.path)
+        origin, stored = self.origin, self.origin.manifest.get("facts", {})
+        given = {
+            name: table_of(rows.to_dict(), f"{self.path} ({name})")
+            for name, rows in (origin.dataset or {}).items()
+            if len(rows)
+        }
+        table = given.pop("train", None) or read_table(origin.file)
         if len(table.lines) < MIN_ROWS:
             raise DataError(f"{self.path} has {len(table.lines)} rows, and needs {MIN_ROWS}.")
-        found = table.find(self.target or self._followed.get("target", "label"))
+        is_chosen = self.target or self.listed or self.categorical or self.sequence
+        facts = self._followed or ({} if is_chosen else stored)
+        found = table.find(self.target or facts.get("target", "label"))
         labels = read_labels(table, found)
         check_classes(table, found, labels)
-        if self._followed:
-            target, kinds = self._followed["target"], self._followed["columns"]
-            columns = {name: _cells(table, name, kind) for name, kind in kinds.items()}
+        if facts:
+            columns = {name: _cells(table, name, kind) for name, kind in facts["columns"].items()}
         else:
-            target, (kinds, columns) = found, self._choose_columns(table, found, labels)
-        corpus = split_table(columns | {target: labels}, target, self.shares, self.seed)
-        if self.test_path is not None:
-            other = read_table(str(self.test_path))
+            kinds, columns = self._choose_columns(table, found, labels)
+            facts = {"target": found, "columns": kinds}
+        shares = {name: 0.0 if origin.splits else own for name, own in self.shares.items()}
+        corpus = split_table(
+            columns | {facts["target"]: labels}, facts["target"], shares, self.seed
+        )
+        if origin.test_file is not None:
+            given["test"] = read_table(origin.test_file)
+        for split, other in given.items():
             if other.columns == table.columns:
-                raise DataError(f"{self.test_path} has the training rows, so it cannot test them.")
-            rows = {name: _cells(other, name, kind) for name, kind in kinds.items()}
-            corpus["test"] = Dataset.from_dict(
-                rows | {target: read_labels(other, other.find(found))}
-            )
-        return corpus, {"target": target, "columns": kinds}
+                raise DataError(f"{other.path} has the training rows, so it cannot test them.")
+            rows = {name: _cells(other, name, kind) for name, kind in facts["columns"].items()}
+            rows[facts["target"]] = read_labels(other, other.find(found))
+            corpus[split] = Dataset.from_dict(rows)
+        return corpus, dict(facts)
 
     def _choose_columns(
         self, table: Table, target: str, labels: list[Any]
     ) -> tuple[dict[str, str], dict[str, list[Any]]]:
         sequence, categorical = _named(table, self.sequence), _named(table, self.categorical)
-        listed = _named(table, self.features) or sequence
+        listed = _named(table, self.listed) or sequence
         if target in listed:
             raise DataError(f"{target!r} is the target, so it cannot also be a feature.")
         kinds, columns = {}, {}
@@ -121,15 +132,16 @@ class TableDataModule(CorpusDataModule):
             )
         return kinds, columns
 
-    def build(self) -> DatasetDict:
+    @cached_property
+    def dataset(self) -> DatasetDict:
         return self._content[0]
 
     def facts(self) -> dict[str, Any]:
         return self._content[1]
 
-    def describe(self) -> str:
-        names = [Path(own).name for own in (self.path, self.test_path) if own]
-        return f"{' and, for testing, '.join(names)}, {self.size(*SPLITS):,} rows"
+    def describe_built(self) -> str:
+        tested = f" and, for testing, {Path(self.test_path).name}" if self.test_path else ""
+        return f"{self.origin.name}{tested}, {self.size(*SPLITS):,} rows"
 
 
 def _cells(table: Table, name: str, kind: str) -> list[Any]:

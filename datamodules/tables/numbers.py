@@ -17,25 +17,19 @@ _WITH_POINT = re.compile(_SPELLING.format(group="[, ]", mark=r"\."))
 _WITH_COMMA = re.compile(_SPELLING.format(group="[. ]", mark=","))
 
 
-def read_numbers(cells: Collection[Any], separator: str) -> dict[Any, float | None]:
+def read_numbers(
+    cells: Collection[Any], separator: str, evidence: Collection[Any] | None = None
+) -> dict[Any, float | None]:
     """Of these distinct cells, those that are numbers, or that mark a gap.
 
-    The whole column has one decimal mark, and at most one currency or unit.
+    A column has one decimal mark, and at most one currency or unit. `evidence` shows which, or
+    else the cells do.
     """
-    numbers: dict[Any, float | None] = {}
-    texts, units = {}, {}
-    for cell in cells:
-        if not isinstance(cell, str):
-            numbers |= (
-                {} if isinstance(cell, bool) else {cell: None if cell is None else float(cell)}
-            )
-        elif (text := cell.lower().replace("−", "-")) in GAPS:
-            numbers[cell] = None
-        elif len(text) <= _LONGEST and (parts := _PARTS.fullmatch(text)):
-            texts[cell], units[cell] = parts[1] + parts[3], parts[2] + parts[4].strip()
-    unit, count = Counter(units.values()).most_common(1)[0] if units else ("", 0)
-    usual = {"", unit} if 2 * count > len(units) else {""}
-    has_comma = _has_decimal_comma(texts.values(), separator)
+    numbers, texts, units = _taken_apart(cells)
+    _, shown, marked = (0, texts, units) if evidence in (None, cells) else _taken_apart(evidence)
+    unit, count = Counter(marked.values()).most_common(1)[0] if marked else ("", 0)
+    usual = {"", unit} if 2 * count > len(marked) else {""}
+    has_comma = _has_decimal_comma(shown.values(), separator)
     spelling, plain = (
         (_WITH_COMMA, {44: ".", 46: None, 32: None})
         if has_comma
@@ -45,6 +39,21 @@ def read_numbers(cells: Collection[Any], separator: str) -> dict[Any, float | No
         if units[cell] in usual and spelling.fullmatch(text):
             numbers[cell] = float(text.translate(plain))
     return {cell: own for cell, own in numbers.items() if own is None or math.isfinite(own)}
+
+
+def _taken_apart(cells: Any) -> tuple[dict[Any, float | None], dict[str, str], dict[str, str]]:
+    """Those that need no reading, and the digits and the unit of those that look like numbers."""
+    numbers: dict[Any, float | None] = {}
+    texts, units = {}, {}
+    for cell in cells:
+        if not isinstance(cell, str):
+            if not isinstance(cell, bool):
+                numbers[cell] = None if cell is None else float(cell)
+        elif (text := cell.lower().replace("−", "-")) in GAPS:
+            numbers[cell] = None
+        elif len(text) <= _LONGEST and (parts := _PARTS.fullmatch(text)):
+            texts[cell], units[cell] = parts[1] + parts[3], parts[2] + parts[4].strip()
+    return numbers, texts, units
 
 
 def _has_decimal_comma(texts: Collection[str], separator: str) -> bool:

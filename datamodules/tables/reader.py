@@ -3,7 +3,7 @@
 import json
 import re
 from collections import Counter
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from difflib import get_close_matches
 from itertools import chain, zip_longest
@@ -25,7 +25,6 @@ class Table:
     columns: dict[str, list[Any]]  # a missing cell is None
     lines: list[int]
     separator: str = ""
-    records: list[dict[str, Any]] | None = None  # the objects of JSON Lines, as they were
     _readings: dict[str, Any] = field(default_factory=dict)
 
     def find(self, name: str) -> str:
@@ -47,38 +46,34 @@ class Table:
             self._readings = {name: read_numbers(set(self.columns[name]), self.separator)}
         return self._readings[name]
 
-    def numbers(self, name: str, lenient: bool = False) -> list[Any]:
-        """If `lenient`, a cell that is no number stays as it is."""
+    def numbers(self, name: str) -> list[float | None]:
         readings, cells = self.readings(name), self.columns[name]
-        for cell in [] if lenient else cells:
+        for cell in cells:
             if cell not in readings:
                 raise DataError(
                     f"{self.place(name, cell)}: {str(cell)[:40]!r} is no number, though the "
                     "column is numeric. Mend it, or name the column in --data.categorical."
                 )
-        return [readings.get(cell, cell) for cell in cells]
-
-    def select(
-        self, names: Iterable[str], numeric: Collection[str], lenient: bool
-    ) -> dict[str, list[Any]]:
-        return {
-            name: self.numbers(self.find(name), lenient)
-            if name in numeric
-            else self.columns[self.find(name)]
-            for name in names
-        }
+        return [readings[cell] for cell in cells]
 
 
-def read_table(path: str, keep_empty: bool = False) -> Table:
-    """With `keep_empty`, a row of gaps between other rows is a row too."""
-    if path.lower().endswith((".parquet", ".pq")):
-        return _parquet(path)
-    return table_from_lines(list(read_lines(path)), path, keep_empty)
+def is_parquet(path: str) -> bool:
+    return path.lower().endswith((".parquet", ".pq"))
 
 
-def table_from_lines(lines: list[str], path: str, keep_empty: bool = False) -> Table:
+def read_table(path: str) -> Table:
+    if not is_parquet(path):
+        return table_from_lines(list(read_lines(path)), path)
+    columns: dict[str, list[Any]] = {}
+    for batch in parquet_batches(path, 2**20):
+        for name, cells in batch.items():
+            columns.setdefault(name, []).extend(cells)
+    return table_of(columns, path)
+
+
+def table_from_lines(lines: list[str], path: str) -> Table:
     is_json = next(filter(None, map(str.strip, lines)), "").startswith("{")
-    return _json_lines(lines, path) if is_json else _delimited(lines, path, keep_empty)
+    return _json_lines(lines, path) if is_json else _delimited(lines, path)
 
 
 def _find_separator(sample: Sequence[str]) -> str:
@@ -94,7 +89,7 @@ def _find_separator(sample: Sequence[str]) -> str:
     return best if fit(best)[0] > len(sample) / 3 else "\t"
 
 
-def _delimited(lines: list[str], path: str, keep_empty: bool) -> Table:
+def _delimited(lines: list[str], path: str) -> Table:
     rows, separator = split_cells(lines, path, _find_separator)
     # A title or a note above the header has fewer cells than most rows.
     usual = Counter(len(row.cells) for row in rows[:1000]).most_common(1)[0][0]
@@ -118,13 +113,6 @@ def _delimited(lines: list[str], path: str, keep_empty: bool) -> Table:
                 f"{path}, line {row.line}: {len(row.cells)} cells, and the header on line "
                 f"{header.line} has {len(names)}. Quote a cell that holds {separator!r}."
             )
-    if keep_empty and body:
-        gaps = (
-            Row(number, [])
-            for number, line in enumerate(lines[header.line : body[-1].line], header.line + 1)
-            if not line.strip(separator + ' "') and (separator in line or len(names) == 1)
-        )
-        body = sorted([*body, *gaps])
     cells = zip_longest(names, *(row.cells for row in body))
     columns = {own[0]: [cell or None for cell in own[1:]] for own in cells}
     return _checked(Table(path, columns, [row.line for row in body], separator))
@@ -140,21 +128,35 @@ def _json_lines(lines: list[str], path: str) -> Table:
                 raise DataError(f"{path}, line {number}: not a JSON object: {error}.") from None
             numbers.append(number)
     names = list(dict.fromkeys(chain.from_iterable(rows)))[: MAX_COLUMNS + 1]
-    return _checked(
-        Table(path, {n: [_plain(row.get(n)) for row in rows] for n in names}, numbers, records=rows)
-    )
+    return _checked(Table(path, {n: [_plain(row.get(n)) for row in rows] for n in names}, numbers))
 
 
-def _parquet(path: str) -> Table:
+def with_empty_rows(
+    rows: list[Row], lines: list[str], first: int, separator: str, columns: int
+) -> list[Row]:
+    """A line of bare separators is a row of gaps, and so is a blank one if there is one column."""
+    gaps = [
+        Row(number, [])
+        for number, line in enumerate(lines, first)
+        if not line.strip(separator + ' "') and (separator in line or columns == 1)
+    ]
+    return sorted(rows + gaps) if gaps else rows
+
+
+def parquet_batches(path: str, rows: int) -> Iterator[dict[str, list[Any]]]:
     from pyarrow import ArrowException, parquet
 
     with Path(path).expanduser().open("rb") as file:
         try:
-            content = parquet.read_table(file)
+            for batch in parquet.ParquetFile(file).iter_batches(rows):
+                yield batch.to_pydict()
         except ArrowException as error:
             raise DataError(f"{path} is not a whole Parquet file: {error}") from None
-    columns = {name: list(map(_plain, cells)) for name, cells in content.to_pydict().items()}
-    return _checked(Table(path, columns, list(range(1, len(content) + 1))))
+
+
+def table_of(columns: dict[str, list[Any]], path: str) -> Table:
+    lines = list(range(1, len(next(iter(columns.values()), ())) + 1))
+    return _checked(Table(path, {n: list(map(_plain, own)) for n, own in columns.items()}, lines))
 
 
 def _plain(cell: Any) -> Any:

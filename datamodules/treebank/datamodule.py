@@ -1,17 +1,18 @@
 """The DataModule for a CoNLL-U treebank."""
 
 from functools import cached_property, reduce
+from itertools import chain
 from pathlib import Path
 from random import Random
 from typing import Any
 from zlib import crc32
 
-from datasets import DatasetDict
+from datasets import DatasetDict, concatenate_datasets
 
 from datamodules.base import SPLITS, check_shares
 from datamodules.errors import DataError
 from datamodules.parses.datamodule import MAX_JOINED, ParseDataModule
-from datamodules.parses.rows import Row, as_corpus, join
+from datamodules.parses.rows import Row, as_corpus, as_rows, join
 from datamodules.treebank.conversion import Treebank, read_treebank
 from datamodules.treebank.generated import generated_rows
 from datamodules.treebank.speech import DISFLUENCY, as_speech, contracted, without_last_stop
@@ -23,7 +24,8 @@ class TreebankDataModule(ParseDataModule):
     """A treebank's sentences, split so that no text is in two splits.
 
     Args:
-        path: A CoNLL-U file, plain or gzipped, with or without PropBank's labels.
+        path: A CoNLL-U file, plain or gzipped, with or without PropBank's labels. Or a corpus's
+            name, a dataset folder or a hub id.
         test_path: Another such file, only ever to test on. All of `path` is then trained on.
         validation: The share of the sentences held out for validation.
         test: The same for testing.
@@ -44,34 +46,48 @@ class TreebankDataModule(ParseDataModule):
         batch_size: int = 512,
         seed: int = 0,
     ) -> None:
-        super().__init__(noise, batch_size, seed)
+        super().__init__(noise, batch_size, seed, path)
         check_shares(validation, test, most=0.45)
         if not 0 <= generated <= 100_000:
             raise DataError(f"generated must be from 0 to 100,000, not {generated}.")
-        self.path, self.validation, self.test = str(path), validation, test
+        self.validation, self.test = validation, test
         self.generated, self.test_path = generated, test_path
-        if test_path is not None:
-            self.validation, self.test, self.may_train_on_all = 0.0, 0.0, False
+        self.settings = {"validation": validation, "test": test, "generated": generated}
 
     @cached_property
     def _treebank(self) -> Treebank:
-        return read_treebank(self.path)
+        if rows := self.origin.rows():
+            return Treebank(as_rows(rows), None, {})
+        return read_treebank(self.origin.file)
 
     def build(self) -> DatasetDict:
         splits: dict[str, list[Row]] = {name: [] for name in SPLITS}
         for row in self._treebank.rows:
-            splits[self._split(row)].append(row)
-        if self.test_path is not None:
-            splits["test"] = read_treebank(str(self.test_path), self._treebank.transfer or ()).rows
+            splits[self._split(row) if self.may_train_on_all else "train"].append(row)
+        if (other := self.origin.test_file) is not None:
+            splits["test"] = read_treebank(other, self._treebank.transfer or ()).rows
+            trained = {tuple(row["words"]) for row in splits["train"]}
+            if (
+                sum(tuple(row["words"]) in trained for row in splits["test"])
+                > len(splits["test"]) / 2
+            ):
+                raise DataError(f"{other} has the training sentences, so it cannot test them.")
         if not any(row["phrases"] for row in splits["train"]):
             raise DataError(f"{self.path} leaves no sentences to train on.")
-        if self.generated:
-            if self._treebank.transfer is None:
+        return as_corpus(splits)
+
+    @cached_property
+    def dataset(self) -> DatasetDict:
+        dataset = super().dataset
+        if self.generated and not self.origin.manifest.get("settings", {}).get("generated"):
+            clauses = chain.from_iterable(dataset["train"][:1000]["clauses"])
+            if not any(own["label"] == "ARG1" for clause in clauses for own in clause["roles"]):
                 raise DataError(
                     f"Generated sentences need PropBank's labels, and {self.path} has none."
                 )
-            splits["train"] += generated_rows(self.generated, self.seed)
-        return as_corpus(splits)
+            extra = as_corpus({"train": generated_rows(self.generated, self.seed)})
+            dataset["train"] = concatenate_datasets([dataset["train"], extra["train"]])
+        return dataset
 
     def _split(self, row: Row) -> str:
         text = " ".join(row["words"]).lower()
@@ -80,19 +96,23 @@ class TreebankDataModule(ParseDataModule):
             "test" if draw < self.test else "validation" if draw > 1 - self.validation else "train"
         )
 
-    def facts(self) -> dict[str, Any]:
-        return {"contractions": self._treebank.contractions}
+    def built_facts(self) -> dict[str, Any]:
+        return {"contractions": {} if self.origin.splits else self._treebank.contractions}
 
-    def describe(self) -> str:
+    def describe_built(self) -> str:
+        if self.origin.dataset is not None:
+            return f"{self.origin.name}, {self.size(*SPLITS):,} sentences"
         source = _FROM_RELATIONS if self._treebank.transfer is None else "PropBank's labels"
         extra = f", and {self.generated:,} rule-generated sentences" if self.generated else ""
-        extra += f"; tested on {Path(self.test_path).name}" if self.test_path else ""
+        extra += f"; tested on {Path(other).name}" if (other := self.origin.test_file) else ""
         count = len(self._treebank.rows)
-        return f"{Path(self.path).name}, {count:,} sentences with roles from {source}{extra}"
+        return f"{self.origin.name}, {count:,} sentences with roles from {source}{extra}"
 
     @cached_property
     def _spellings(self) -> dict[Any, str]:
-        return {tuple(words): token for token, words in self._treebank.contractions.items()}
+        return {
+            tuple(words): token for token, words in self.facts().get("contractions", {}).items()
+        }
 
     def vary(self, rows: list[Row], rng: Random) -> list[Row]:
         texts, waiting = [], rng.sample(rows, len(rows))

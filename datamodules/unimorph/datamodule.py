@@ -1,7 +1,5 @@
 """The DataModule for a language's inflection table."""
 
-from pathlib import Path
-
 from datasets import Dataset, DatasetDict, Features, List, Value
 
 from datamodules.base import SPLITS, CorpusDataModule, check_shares
@@ -15,12 +13,15 @@ class UniMorphDataModule(CorpusDataModule):
     """Rows of lemma, form and features, split so that no form is in two splits.
 
     Args:
-        path: A UniMorph file, or a wide table with a paradigm cell in each column.
+        path: A UniMorph file, or a wide table with a paradigm cell in each column. Or a
+            corpus's name, a dataset folder or a hub id.
         validation: The share of the lemmas, and of the other forms, held out for validation.
         test: The same for testing.
         batch_size: Forms in a batch. By default from 16 to 256, by the size of the data.
         seed: Seeds the split and the order of the batches.
     """
+
+    features = FEATURES
 
     def __init__(
         self,
@@ -30,13 +31,12 @@ class UniMorphDataModule(CorpusDataModule):
         batch_size: int | None = None,
         seed: int = 0,
     ) -> None:
-        super().__init__(batch_size, seed)
+        super().__init__(batch_size, seed, path)
         check_shares(validation, test, most=0.45)
-        self.path = str(path)
-        self.shares = {"test": test, "validation": validation}
+        self.settings = self.shares = {"test": test, "validation": validation}
 
     def build(self) -> DatasetDict:
-        rows = read_unimorph(self.path)
+        rows = self.origin.rows() or read_unimorph(self.origin.file)
         splits = split_rows(rows["lemma"], rows["form"], self.shares, self.seed)
         corpus = DatasetDict()
         for name in SPLITS:
@@ -45,5 +45,5 @@ class UniMorphDataModule(CorpusDataModule):
             corpus[name] = Dataset.from_dict(columns, FEATURES)
         return corpus
 
-    def describe(self) -> str:
-        return f"{Path(self.path).name}, {self.size(*SPLITS):,} rows"
+    def describe_built(self) -> str:
+        return f"{self.origin.name}, {self.size(*SPLITS):,} rows"

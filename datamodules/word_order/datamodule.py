@@ -4,7 +4,7 @@ from itertools import product
 from typing import Any
 
 import numpy as np
-from datasets import DatasetDict
+from datasets import DatasetDict, Features, Value
 
 from datamodules.base import SPLITS, CorpusDataModule, check_shares
 from datamodules.errors import DataError
@@ -43,7 +43,11 @@ class WordOrderDataModule(CorpusDataModule):
         test: The same for testing.
         batch_size: Rows in a batch of `zoo fit`.
         seed: Seeds the sample of longer patterns, the split and the order of the batches.
+        path: A stored corpus to use in the place of a new one: a name, a folder or a hub id.
     """
+
+    features = Features(pattern=Value("string"), label=Value("int64"))
+    is_generated = True
 
     def __init__(
         self,
@@ -53,11 +57,13 @@ class WordOrderDataModule(CorpusDataModule):
         test: float = 0.2,
         batch_size: int | None = None,
         seed: int = 0,
+        path: str | None = None,
     ) -> None:
-        super().__init__(batch_size, seed)
+        super().__init__(batch_size, seed, path)
         self.language, self.lengths = language.lower(), sorted({*(lengths or [4])})
         check_shares(validation, test, MOST_HELD_OUT)
         self.shares = {"validation": validation, "test": test}
+        self.settings = {"language": self.language, "lengths": self.lengths, **self.shares}
         if self.language not in GRAMMARS:
             raise DataError(f"language must be {' or '.join(GRAMMARS)}, not {language!r}.")
         if not {*self.lengths} <= {*LENGTHS}:
@@ -70,11 +76,12 @@ class WordOrderDataModule(CorpusDataModule):
         columns: dict[str, Any] = {"pattern": list(labels), "label": list(labels.values())}
         return split_table(columns, "label", self.shares, self.seed)
 
-    def facts(self) -> dict[str, Any]:
-        kind = "sequence" if self.lengths[1:] else "slots"
+    def built_facts(self) -> dict[str, Any]:
+        lengths = {len(pattern.split()) for pattern in self.rows("train")["pattern"]}
+        kind = "sequence" if len(lengths) > 1 else "slots"
         return {"target": "label", "columns": {"pattern": kind}, "closed": True}
 
-    def describe(self) -> str:
+    def describe_built(self) -> str:
         labels, lengths = self.rows(*SPLITS)["label"], ", ".join(map(str, self.lengths))
         return (
             f"{len(labels):,} {self.language.capitalize()} patterns of {lengths} phrases, "

@@ -13,7 +13,7 @@ from pytorch_lightning.utilities.exceptions import MisconfigurationException
 
 from datamodules.base import CorpusDataModule
 from zoo import ZooError, load
-from zoo.commands import configs
+from zoo.commands import configs, starting
 from zoo.commands.evaluate import format_scores
 from zoo.commands.parser import Parser, plain_message
 from zoo.commands.quiet import quiet_lightning
@@ -66,13 +66,32 @@ class ZooCLI(LightningCLI):
             default=0.0,
             help="After measuring, train on all rows for this share of the epochs again.",
         )
+        add("--start", type=str | None, help="A trained model to fine-tune. It needs no --config.")
         add("--card", type=dict[str, str | list[str]], default={}, help="Facts for the model card.")
 
     def parse_arguments(self, parser: LightningArgumentParser, args: Any) -> None:
         command, *rest = self.arguments
         if not rest:
             raise ZooError(f"Give a config, as in: zoo {command} --config mcnam-unimorph")
-        self.config = parser.parse_args([command, *configs.expand(rest)])
+        if (
+            configs.setting(rest, "data")
+            and not any(configs.setting(rest, key) for key in ("model", "start"))
+            and command == "fit"
+        ):
+            raise ZooError("The config has no model. A config such as nas-table is for zoo search.")
+        start = configs.setting(rest, "start") if command == "fit" else None
+        self.start, model = None if start is None else load(str(start)), None
+        if self.start is not None:
+            model = starting.class_path(self.start)
+            if not any(name in ("-c", "--config") for name, _ in configs.options(rest)):
+                rest = ["--config", starting.usual_config(self.start), *rest]
+        arguments = [command, *configs.expand(rest, model)]
+        self.config = parser.parse_args(arguments)
+        if self.start is not None:
+            given = parser.parse_args(arguments, defaults=False).fit.model
+            if given.class_path.rpartition(".")[2] != type(self.start).__name__:
+                raise ZooError(f"{start} is a {model}, so --model cannot name another class.")
+            self.config.fit.model = given
 
     def _parse_ckpt_path(self) -> None:
         """Lightning would import any class that a checkpoint names, and undo --model options."""
@@ -80,7 +99,7 @@ class ZooCLI(LightningCLI):
     def before_instantiate_classes(self) -> None:
         # A part without a seed of its own follows --seed_everything.
         settings = self.config[self.subcommand]
-        for part in ("model", "data"):
+        for part in ("data",) if self.start else ("model", "data"):
             key = f"{part}.init_args.seed"
             if settings.get(key) == 0 and settings.seed_everything:
                 settings[key] = settings.seed_everything
@@ -100,13 +119,21 @@ class ZooCLI(LightningCLI):
     def _run_subcommand(self, subcommand: str) -> None:
         with redirect_stdout(sys.stderr):  # where Lightning draws its progress bars
             lines = self._fit() if subcommand == "fit" else self._apply(subcommand)
-        for line in lines:
+        for line in lines if self.trainer.is_global_zero else ():
             print(line)
 
     def _fit(self) -> list[str]:
         settings = self.config["fit"]
         if isinstance(settings.card.get("examples"), str):
             settings.card["examples"] = [settings.card["examples"]]
+        if self.start is not None:
+            changes = settings.model.as_dict().get("init_args", {})
+            changes = (
+                {"seed": settings.seed_everything} | changes
+                if settings.seed_everything
+                else changes
+            )
+            self.model = starting.with_settings(self.start, changes)
         training = Training(
             self.model,
             self.datamodule,

@@ -10,6 +10,7 @@ from importlib import import_module
 
 from datamodules.errors import DataError
 from zoo.errors import ZooError, did_you_mean
+from zoo.garbage import collector_paused
 
 # Commands that parse their own arguments, with their module and purpose.
 CONFIGURED_COMMANDS = {
@@ -19,8 +20,9 @@ CONFIGURED_COMMANDS = {
     "predict": ("lightning", "run a trained model over a config's rows"),
     "search": ("search", "evolve a net for a labelled table"),
     "reproduce": ("reproduce", "rerun a paper's experiment"),
+    "data": ("data", "list, build, fetch or push a corpus"),
 }
-MODEL_HELP = "a bundled name, a model folder or a .ckpt file"
+MODEL_HELP = "a bundled name, a model folder, a .ckpt file, or owner/repo[@revision] on the hub"
 
 
 def build_parser() -> tuple[argparse.ArgumentParser, list[str]]:
@@ -59,6 +61,20 @@ def build_parser() -> tuple[argparse.ArgumentParser, list[str]]:
     )
     assemble.set_defaults(module="assemble")
 
+    push = commands.add_parser("push", help="upload a model to the Hugging Face hub")
+    push.add_argument("names", metavar="MODEL owner/repo", nargs="*")
+    push.add_argument("--all", metavar="OWNER", help="upload every bundled model as OWNER/NAME")
+    push.add_argument("--public", action="store_true", help="make new repos public")
+    push.set_defaults(module="push")
+
+    export = commands.add_parser("export", help="write a feed-forward found net as ONNX")
+    export.add_argument("model", metavar="MODEL", help=MODEL_HELP)
+    export.add_argument("--output", metavar="FILE", required=True)
+    export.add_argument("--overwrite", action="store_true", help="replace FILE")
+    export.set_defaults(module="export")
+
+    for command in (run, evaluate, push, export):
+        command.add_argument("--revision", help="a branch, tag or commit of MODEL on the hub")
     for command in (listing, run, evaluate):
         command.add_argument("--json", action="store_true", help="print one JSON object a line")
     for name, (_, purpose) in CONFIGURED_COMMANDS.items():
@@ -70,7 +86,9 @@ def _dispatch(arguments: list[str]) -> int:
     parser, names = build_parser()
     command = arguments[0] if arguments else "-"
     if command in CONFIGURED_COMMANDS:
-        return import_module(f"zoo.commands.{CONFIGURED_COMMANDS[command][0]}").main(arguments)
+        with collector_paused():
+            module = import_module(f"zoo.commands.{CONFIGURED_COMMANDS[command][0]}")
+        return module.main(arguments)
     if command not in names and not command.startswith("-"):
         raise ZooError(f"There is no command {command!r}.{did_you_mean(command, names)}")
     options, rest = parser.parse_known_args(arguments)
@@ -89,7 +107,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     for package in ("zoo", "datamodules"):
         logger = logging.getLogger(package)
         logger.handlers, logger.propagate = [handler], False
-        logger.setLevel(logging.INFO)
+        # Lightning starts this command once for each process, and one of them speaks for all.
+        logger.setLevel(logging.INFO if os.environ.get("LOCAL_RANK", "0") == "0" else logging.ERROR)
     try:
         return _dispatch(list(sys.argv[1:] if arguments is None else arguments))
     except BrokenPipeError:

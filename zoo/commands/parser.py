@@ -3,12 +3,16 @@
 import inspect
 import re
 from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any, NoReturn
 
 from pytorch_lightning import Trainer
 from pytorch_lightning.cli import LightningArgumentParser
+from pytorch_lightning.utilities.exceptions import MisconfigurationException
 
 from datamodules.base import CorpusDataModule
+from zoo.cluster import LOCAL, on_ray
+from zoo.commands.quiet import quiet_lightning
 from zoo.errors import ZooError, did_you_mean
 from zoo.model import Model
 
@@ -19,12 +23,47 @@ class Parser(LightningArgumentParser):
     def error(self, message: str, ex: Exception | None = None) -> NoReturn:
         raise ZooError(plain_message(message)) from ex
 
+    def add_placement_arguments(self) -> None:
+        self.add_argument(
+            "--ray",
+            type=str | None,
+            nargs="?",
+            const=LOCAL,
+            help="Spread the work over a Ray on this machine, or over the cluster at this address.",
+        )
+        self.add_argument("--accelerator", type=str, default="cpu", help="cpu, gpu, cuda or mps.")
+
+    def instantiate_data(self, settings: Any) -> CorpusDataModule:
+        """It follows --seed, unless it has a seed of its own."""
+        settings.data.init_args.seed = settings.data.init_args.get("seed") or settings.seed
+        try:
+            return self.instantiate_classes(settings.clone()).data
+        except ValueError as error:
+            raise ZooError(plain_message(str(error))) from error
+
     def reusable(self, settings: Any) -> str:
         """The settings as a config, without those that must be asked for anew."""
         settings = settings.clone()
-        for key in ("config", "overwrite", "resume", "ckpt_path"):
+        for key in ("config", "overwrite", "resume", "ckpt_path", "ray"):
             settings.pop(key, None)
         return self.dump(settings, skip_unset=False)
+
+
+@contextmanager
+def placed(settings: Any) -> Iterator[str]:
+    """Follows the placement arguments, and gives the device."""
+    with on_ray(settings.ray, gpus=int(settings.accelerator != "cpu")):
+        try:  # on a cluster, the workers have the GPUs
+            is_remote = settings.ray is not None and settings.accelerator != "cpu"
+            device = "cuda" if is_remote else device_of(settings.accelerator)
+        except (ValueError, MisconfigurationException) as error:
+            raise ZooError(plain_message(str(error))) from error
+        yield device
+
+
+def device_of(accelerator: str) -> str:
+    with quiet_lightning():
+        return str(Trainer(accelerator=accelerator, devices=1, logger=False).strategy.root_device)
 
 
 def plain_message(message: str) -> str:

@@ -32,8 +32,9 @@ def main(arguments: Sequence[str]) -> int:
 
 
 def _run(name: str, arguments: Sequence[str]) -> None:
-    from zoo.commands.parser import Parser
+    from zoo.commands.parser import Parser, placed
     from zoo.commands.quiet import quiet_lightning
+    from zoo.cores import one_core_each
     from zoo.studies.study import REPORT, RESULTS, write
 
     study = import_module(STUDIES[name]).STUDY
@@ -48,9 +49,10 @@ def _run(name: str, arguments: Sequence[str]) -> None:
     if study.model:
         add("--networks", type=int, help="Networks for each condition.")
         add("--epochs", type=int, help="Epochs of training.")
-        set_by_study = {"networks", "languages", "seed", "vocabulary", *study.fixed}
+        set_by_study = {"networks", "languages", "seed", "vocabulary", "path", *study.fixed}
         for key, kind in ("model", study.model), ("data", study.data):
             parser.add_class_arguments(kind, key, skip=set_by_study & {*signature(kind).parameters})
+    parser.add_placement_arguments()
     parser.set_defaults(study.defaults)
     settings = parser.parse_args(configs.expand(arguments))
 
@@ -60,8 +62,8 @@ def _run(name: str, arguments: Sequence[str]) -> None:
     output.mkdir(parents=True, exist_ok=True)
     if not settings.overwrite and any((output / file).exists() for file in (RESULTS, REPORT)):
         raise ZooError(f"{output} already holds results. Add --overwrite to replace them.")
-    with quiet_lightning():
-        findings = study.run(settings)
+    with quiet_lightning(), placed(settings) as device, one_core_each():
+        findings = study.run(type(settings)(**vars(settings.clone()), device=device))
     print(write(study, findings, output, configs.command_line(["reproduce", name], arguments)))
     (output / "settings.yaml").write_text(parser.reusable(settings), encoding="utf-8")
     log.info("Wrote %s", output / REPORT)

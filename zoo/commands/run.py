@@ -3,19 +3,17 @@
 import json
 import sys
 from argparse import Namespace
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
+from contextlib import suppress
 from itertools import chain
 from pathlib import Path
-from queue import Queue
-from threading import Thread
 from typing import Any
 
-from datamodules.text import read_lines
+from datamodules.tables.streaming import TableStream, Unreadable
+from datamodules.text import line_batches
 from zoo import ZooError, load
-from zoo.commands.tables import table_inputs
 
-BATCH = 16_384
-_encode = json.JSONEncoder(ensure_ascii=False).encode
+_encode = json.JSONEncoder(ensure_ascii=False, check_circular=False).encode
 
 
 def main(options: Namespace) -> int:
@@ -26,24 +24,41 @@ def main(options: Namespace) -> int:
         raise ZooError("Give some input: text, or --input FILE, or - for standard input.")
     if path not in (None, "-") and not Path(path).expanduser().exists():
         raise ZooError(f"There is no file {path!r}.")
-    model = load(options.model)
-    batches: Iterable[list[Any]] = [texts] if texts else []
-    if model.task == "table":
-        batches = table_inputs(model, texts, path)
-    elif path is not None:
-        batches = chain(batches, _as_they_arrive(read_lines(path)))
+    model = load(options.model, options.revision)
+    is_table = model.task == "table"
+    batches: Iterable[list[Any]] = [list(map(_row, texts)) if is_table else texts]
+    if path is not None:
+        batches = chain(batches, _table(model, path) if is_table else line_batches(path))
     if options.incremental and not hasattr(model, "stream"):
         raise ZooError(f"--incremental is for assembled parsers, and {options.model} is none.")
     show = _show_growing if options.incremental else _show
-    refused = sum(show(model, batch, options.json) for batch in batches)
+    refused = sum(show(model, batch, options.json) for batch in batches if batch)
     if refused:
         print(f"zoo: {refused} of the inputs had to be refused.", file=sys.stderr)
     return 1 if refused else 0
 
 
+def _row(text: str) -> Any:
+    """A JSON object, or a pattern."""
+    with suppress(ValueError, RecursionError):
+        if text.lstrip().startswith("{"):
+            return json.loads(text)
+    return text
+
+
+def _table(model: Any, path: str) -> TableStream:
+    kinds = model.encoder.kinds
+    numeric = [name for name, kind in kinds.items() if kind == "number"]
+    return TableStream(path, list(kinds), numeric, {*kinds.values()} <= {"slots", "sequence"})
+
+
 def _show(model: Any, texts: list[Any], as_json: bool) -> int:
     """Returns how many were refused."""
     results = model.predict(texts)
+    if model.task == "table":
+        for number, row in enumerate(texts):
+            if isinstance(row, Unreadable):
+                results[number] = type(results[number])(None, None, row.reason)
     lines = [_encode(result.to_dict()) for result in results] if as_json else map(str, results)
     print("\n".join(lines), flush=True)
     return sum(result.error is not None for result in results)
@@ -70,27 +85,3 @@ def _show_growing(model: Any, texts: list[str], as_json: bool) -> int:
         refused += stream.finish().error is not None
         show(stream, is_final=True)
     return refused
-
-
-def _as_they_arrive(lines: Iterator[str]) -> Iterator[list[str]]:
-    """Batches of whatever has come in, so that a file runs in bulk and a pipe line by line."""
-    waiting: Queue[str | Exception | None] = Queue(BATCH)
-
-    def read() -> None:
-        try:
-            for line in lines:
-                waiting.put(line)
-            waiting.put(None)
-        except Exception as error:
-            waiting.put(error)
-
-    Thread(target=read, daemon=True).start()
-    while True:
-        items = [waiting.get() for _ in range(max(1, waiting.qsize()))]
-        batch, last = [item for item in items if isinstance(item, str)], items[-1]
-        if batch:
-            yield batch
-        if isinstance(last, Exception):
-            raise last
-        if last is None:
-            return

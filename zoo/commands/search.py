@@ -11,7 +11,7 @@ from tqdm import tqdm
 from datamodules.base import CorpusDataModule
 from zoo.commands import configs
 from zoo.commands.evaluate import format_scores
-from zoo.commands.parser import Parser, plain_message
+from zoo.commands.parser import Parser, placed
 from zoo.errors import ZooError
 from zoo.nas import Search, Settings
 from zoo.nas.search_folder import SearchFolder
@@ -32,6 +32,7 @@ def _parser() -> Parser:
     add("--card", type=dict[str, str | list[Any]], default={}, help="Facts for the model card.")
     parser.add_class_arguments(Settings, "search", skip={"seed"})
     parser.add_subclass_arguments(CorpusDataModule, "data", required=True)
+    parser.add_placement_arguments()
     return parser
 
 
@@ -40,17 +41,27 @@ def main(arguments: Sequence[str]) -> int:
         raise ZooError("Give a config, as in: zoo search --config nas-table --data.path FILE ...")
     parser = _parser()
     options = parser.parse_args(configs.expand(arguments[1:]))
-    options.data.init_args.seed = options.data.init_args.get("seed") or options.seed
     settings = Settings(**options.search.as_dict(), seed=options.seed)
     folder = SearchFolder(options.output, options.overwrite, options.resume)
-    try:
-        data = parser.instantiate_classes(options.clone()).data
-    except ValueError as error:
-        raise ZooError(plain_message(str(error))) from error
-    search = Search(data, settings)
-    identity = asdict(settings) | {"data": data.fingerprint}
+    data = parser.instantiate_data(options)
+    if isinstance(options.card.get("examples"), str):
+        options.card["examples"] = [options.card["examples"]]
+    card = {**data.card, **options.card, "command": configs.command_line(["search"], arguments[1:])}
+    card["split"] = data.fingerprint
+    with placed(options) as device:
+        search = Search(data, settings, device)
+        _evolve(search, folder, options.resume, parser.reusable(options), data.fingerprint)
+        best = folder.write_results(search, card)
+    log.info("Saved the best net in %s", folder.path)
+    print(f"{best.genome}\n{format_scores(best.card.get('metrics', {}))}".strip())
+    return 0
+
+
+def _evolve(search: Search, folder: SearchFolder, resume: bool, config: str, data: str) -> None:
+    settings = search.settings
+    identity = asdict(settings) | {"data": data}
     del identity["generations"], identity["seconds"]
-    if options.resume:
+    if resume:
         folder.restore(search, identity)
     with tqdm(
         desc="Generation",
@@ -60,15 +71,8 @@ def main(arguments: Sequence[str]) -> int:
         mininterval=0.2 if sys.stderr.isatty() else 5,
     ) as bar:
         for line in search.generations():
-            folder.remember(search, identity, parser.reusable(options))
+            folder.remember(search, identity, config)
             bar.set_postfix(
                 {k: line[k] for k in ("loss", "mcc", "parameters", "trained")}, refresh=False
             )
             bar.update(line["generation"] - bar.n)
-    if isinstance(options.card.get("examples"), str):
-        options.card["examples"] = [options.card["examples"]]
-    card = {**options.card, "command": configs.command_line(["search"], arguments[1:])}
-    best = folder.write_results(search, card | {"split": data.fingerprint})
-    log.info("Saved the best net in %s", folder.path)
-    print(f"{best.genome}\n{format_scores(best.card.get('metrics', {}))}".strip())
-    return 0

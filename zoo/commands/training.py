@@ -9,12 +9,15 @@ from typing import Any
 from pytorch_lightning import Callback, Trainer
 from pytorch_lightning.callbacks import EarlyStopping, ProgressBar
 from pytorch_lightning.loggers import CSVLogger
+from pytorch_lightning.utilities import rank_zero_only
 
-from datamodules.base import CorpusDataModule
+from datamodules.base import SPLITS, CorpusDataModule
 from zoo.commands.callbacks import ResumePoint, StayStopped
 from zoo.commands.run_folder import ALL_ROWS, SPLIT, RunFolder
 from zoo.errors import ZooError
-from zoo.model import Model
+from zoo.files import replacing
+from zoo.model import Model, Rows
+from zoo.pretrained.card import further_card
 from zoo.pretrained.loading import build, read_checkpoint
 from zoo.progress import Progress
 
@@ -34,11 +37,12 @@ class Training:
         self.make_trainer, self.settings = make_trainer, settings
         self.folder = RunFolder(settings.output, settings.overwrite, settings.resume)
         model.introduce(data)
-        # Weights that come trained may have seen a share of this file that is now held out.
-        is_same_split = model.card.get("split") == data.fingerprint and "all_rows" not in model.card
-        self.is_test_unseen = not model.card or is_same_split or not data.may_train_on_all
-        card = {k: v for k, v in model.card.items() if k in ("license", "credit")} | card
-        self.card = {**card, "data": data.describe(), "split": data.fingerprint}
+        self.test_rows, self.held_out = (self._unseen(*own) for own in (["test"], SPLITS[1:]))
+        self.card = data.card | card
+        if model.hparams["vocabulary"] is not None:
+            self.card = further_card(model.card, self.card)
+            model.grow(data)
+        self.card |= {"data": data.describe(), "split": data.fingerprint}
         # What must stay the same for a run to be resumed.
         self.identity = {f"model.{k}": v for k, v in model.hparams.items() if k != "vocabulary"}
         self.identity |= {"data": data.fingerprint, "data.batch_size": data.batch_size}
@@ -56,13 +60,8 @@ class Training:
         if self.settings.trainer.fast_dev_run:
             self.make_trainer(logger=False).fit(self.model, datamodule=self.data)
             return {}
-        if self.settings.overwrite and start is None:
-            self.folder.set_records_aside()
-        self.folder.records.mkdir(parents=True, exist_ok=True)
-        self.folder.config.write_text(config, encoding="utf-8")
-
+        self._prepare_folder(config, start, phase)
         if phase == SPLIT:
-            self.folder.checkpoint(ALL_ROWS).unlink(missing_ok=True)
             trainer = self._fit(SPLIT, self.epochs, start)
             self._measure()
             start = None
@@ -78,15 +77,36 @@ class Training:
             log.info("Saved the model in %s", self.folder.path)
         return self.card.get("metrics", {})
 
+    @rank_zero_only
+    def _prepare_folder(self, config: str, start: Path | None, phase: str) -> None:
+        if self.settings.overwrite and start is None:
+            self.folder.set_records_aside()
+        with replacing(self.folder.config) as partial:
+            partial.write_text(config, encoding="utf-8")
+        if phase == SPLIT:
+            self.folder.checkpoint(ALL_ROWS).unlink(missing_ok=True)
+
+    def _unseen(self, *splits: str) -> Rows | None:
+        """Weights that come trained may have seen a share of this file that is now held out."""
+        model, rows = self.model, self.data.rows(*splits)
+        is_same = model.card.get("split") == self.data.fingerprint and "all_rows" not in model.card
+        if model.hparams["vocabulary"] is None or is_same or not self.data.may_train_on_all:
+            return rows
+        return model.unseen(rows)
+
     def _measure(self) -> None:
-        if not self.is_test_unseen:
+        count = len(next(iter(self.test_rows.values()))) if self.test_rows else 0
+        if count < self.data.size("test"):
             del self.card["split"]
-            log.info("No scores: the first net may have seen these rows. Give --data.test_path.")
-        elif self.data.size("test"):
-            scores = self.model.evaluate(self.data.rows("test"))
+            if count:
+                log.info("Scoring the %d test rows that the first model had not seen.", count)
+            else:
+                log.info("No scores: the first model may have seen these test rows.")
+        if self.test_rows and self.held_out and count:
+            scores = self.model.evaluate(self.test_rows)
             self.card["metrics"] = {name: round(value, 4) for name, value in scores.items()}
             if self.settings.finish > 0:  # the test rows have done their job
-                self.model.calibrate(self.data.rows("validation", "test"))
+                self.model.calibrate(self.held_out)
 
     def _fit(self, phase: str, epochs: int, start: Path | None) -> Trainer:
         given = self.settings.trainer
@@ -115,6 +135,8 @@ class Training:
             changes["enable_model_summary"] = False
         if given.num_sanity_val_steps is None:
             changes["num_sanity_val_steps"] = 0
+        if self.model.hparams["vocabulary"] is None:  # spawned processes send back only weights
+            self.model.adopt(self.data)
         trainer = self.make_trainer(max_epochs=epochs, callbacks=callbacks, **changes)
         trainer.fit(self.model, datamodule=self.data, ckpt_path=start, weights_only=True)
         return trainer

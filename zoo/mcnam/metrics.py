@@ -48,7 +48,7 @@ class AnalysisScores(Metric):
     outcomes: list[Tensor]
 
     def __init__(self) -> None:
-        super().__init__()
+        super().__init__(sync_on_compute=False)  # each process scores all the words
         self.add_state("outcomes", [], dist_reduce_fx="cat")
 
     def update(

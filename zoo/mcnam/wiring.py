@@ -7,11 +7,13 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from zoo.errors import ZooError, did_you_mean
+from zoo.errors import ZooError, at_most, did_you_mean
 from zoo.mcnam.cells import CELLS
+from zoo.model import MAX_UNITS
 
 ROOT = "root"
 INFLECTION = "inflection"
+MAX_MODULES = 64
 
 
 @dataclass(frozen=True)
@@ -34,10 +36,16 @@ class ModuleSpec:
             raise ZooError(f"A module has no {key!r}.{did_you_mean(key, cls.__annotations__)}")
         if not isinstance(settings.get("units"), int) or settings["units"] < 1:
             raise ZooError(f"The module {settings} needs a positive number of 'units'.")
+        at_most(MAX_UNITS, settings["units"], "units in a module")
         spec = cls(**settings)
         if spec.cell not in CELLS:
             raise ZooError(f"There is no cell {spec.cell!r}. The cells are {', '.join(CELLS)}.")
         return spec
+
+    @classmethod
+    def parse_all(cls, modules: Sequence[dict[str, Any]]) -> list["ModuleSpec"]:
+        at_most(MAX_MODULES, len(modules), "modules")
+        return list(map(cls.parse, modules))
 
     @property
     def width(self) -> int:

@@ -3,6 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 from unicodedata import normalize
 
@@ -10,11 +11,12 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from zoo.errors import ZooError, did_you_mean
+from zoo.errors import ZooError, at_most, did_you_mean
 from zoo.model import Rows
 
-MAX_CATEGORIES, MAX_SEQUENCE = 5000, 200
+MAX_CATEGORIES, MAX_SEQUENCE, MAX_CLASSES, MAX_CELLS = 5000, 200, 100, 5000
 _SYNONYMS = {"true": "1", "false": "0", "<na>": ""}  # the last is how pandas shows a gap
+LEAST_SPAN = 8
 FARTHEST = 8.0  # standard deviations; a number beyond counts as that far
 
 
@@ -27,11 +29,25 @@ class Examples:
     def __len__(self) -> int:
         return len(self.units)
 
+    @property
+    def shape(self) -> tuple[int, int]:
+        return len(self.units), self.units.shape[1]
+
     def __getitem__(self, rows: Any) -> "Examples":
         rows = torch.as_tensor(rows, device=self.units.device)
         return Examples(*(own.index_select(0, rows) for own in vars(self).values()))
 
-    def to(self, device: torch.device) -> "Examples":
+    def spans(self) -> Tensor:
+        """The steps that each sequence needs, rounded up to one of a few lengths."""
+        lengths = (self.values >= 0).sum(1).clamp(min=LEAST_SPAN)
+        return lengths.log2().ceil().exp2().round().long().clamp(max=self.units.shape[1])
+
+    def trimmed(self) -> "Examples":
+        """Sequences, without the padding that a longer one elsewhere gave them."""
+        span = int(self.spans().max())
+        return Examples(self.units[:, -span:], self.values[:, -span:], self.labels)
+
+    def to(self, device: torch.device | str) -> "Examples":
         return Examples(*(own.to(device) for own in vars(self).values()))
 
 
@@ -64,6 +80,21 @@ def build_vocabulary(rows: Rows, facts: Mapping[str, Any]) -> dict[str, Any]:
     }
 
 
+def with_new_categories(vocabulary: Mapping[str, Any], rows: Rows) -> dict[str, Any]:
+    """They follow each column's old ones. Fixed slots have no room for more."""
+    columns = []
+    for column in vocabulary["columns"]:
+        if column["kind"] in ("category", "sequence") and not column.get("closed"):
+            known, found = (
+                {*map(key, column["values"])},
+                _describe(column["kind"], rows[column["name"]]),
+            )
+            values = column["values"] + [own for own in found["values"] if key(own) not in known]
+            column = column | {"values": values[:MAX_CATEGORIES]}
+        columns.append(column)
+    return {**vocabulary, "columns": columns}
+
+
 def _describe(kind: str, cells: Sequence[Any]) -> dict[str, Any]:
     if kind == "number":
         numbers = np.array(cells, float)
@@ -93,19 +124,29 @@ class Encoder:
     def __init__(self, vocabulary: Mapping[str, Any]) -> None:
         self.columns, self.target = vocabulary["columns"], vocabulary["target"]
         self.classes = vocabulary["classes"]
+        self.priors = np.array(vocabulary["priors"], float)
+        if self.priors.shape != (len(self.classes),) or not (self.priors > 0).all():
+            raise ZooError("Each class needs a share of the rows above 0.")
+        at_most(MAX_CLASSES, len(self.classes), "classes")
+        at_most(MAX_CELLS, sum(own.get("length", 1) for own in self.columns), "cells in a row")
+        self.kinds = {str(column["name"]): column["kind"] for column in self.columns}
+        if any(
+            own not in ("number", "category", "slots", "sequence") for own in self.kinds.values()
+        ):
+            raise ZooError("A column is of an unknown kind.")
         self.is_sequence = self.columns[0]["kind"] == "sequence"
         self._codes = [
             {key(v): n for n, v in enumerate(own.get("values", []))} for own in self.columns
         ]
-        self._starts = np.cumsum([0, *map(_width, self.columns)]).tolist()
-        self.inputs = self._starts[-1]
+        self.starts = np.cumsum([0, *map(_width, self.columns)]).tolist()
+        self.inputs = self.starts[-1]
         self.outputs = len(self.classes) if len(self.classes) > 2 else 1
 
     def encode(self, rows: Rows) -> tuple[Examples, dict[int, str]]:
         """Also gives, by row, why some cannot be read."""
         errors: dict[int, str] = {}
         parts = []
-        for column, codes, start in zip(self.columns, self._codes, self._starts, strict=False):
+        for column, codes, start in zip(self.columns, self._codes, self.starts, strict=False):
             if column["name"] not in rows:
                 raise ZooError(
                     f"The rows lack the column {column['name']!r}, which the model needs."
@@ -122,6 +163,23 @@ class Encoder:
         return Examples(
             *map(torch.as_tensor, (units, values, np.zeros(len(units), np.int64)))
         ), errors
+
+    @staticmethod
+    def numbers(
+        cells: Sequence[Any], name: str = "", errors: dict[int, str] | None = None
+    ) -> np.ndarray:
+        """NaN for a gap. Adds to `errors` the rows that hold something else."""
+        with suppress(TypeError, ValueError, OverflowError):
+            if (numbers := np.array(cells, float)).ndim == 1:
+                return numbers
+        numbers = np.full(len(cells), np.nan)
+        for row, cell in enumerate(cells):
+            try:
+                numbers[row] = math.nan if cell is None else float(cell)
+            except (TypeError, ValueError, OverflowError):
+                if errors is not None and key(cell) not in ("", "na", "n/a", "null", "?"):
+                    errors[row] = f"{name} must be a number, not {str(cell)[:40]!r}."
+        return numbers
 
     def labelled(self, rows: Rows) -> Examples:
         examples, errors = self.encode(rows)
@@ -151,13 +209,7 @@ Active = Iterator[tuple[np.ndarray, np.ndarray]]  # a unit and its value in each
 
 
 def _numbers(cells: Sequence[Any], column: Any, codes: Any, errors: dict[int, str]) -> Active:
-    numbers = np.full(len(cells), np.nan)
-    for row, cell in enumerate(cells):
-        try:
-            numbers[row] = math.nan if cell is None else float(cell)
-        except (TypeError, ValueError, OverflowError):
-            if key(cell) not in ("", "na", "n/a", "null", "?"):
-                errors[row] = f"{column['name']} must be a number, not {str(cell)[:40]!r}."
+    numbers = Encoder.numbers(cells, column["name"], errors)
     scaled = ((numbers - column["centre"]) / column["scale"]).clip(-FARTHEST, FARTHEST)
     yield np.zeros(len(cells), int), np.nan_to_num(scaled)
     if column["has_gaps"]:
@@ -174,25 +226,28 @@ def _categories(cells: Sequence[Any], column: Any, codes: Any, errors: dict[int,
 
 
 def _symbols(cells: Sequence[Any], column: Any, codes: Any, errors: dict[int, str]) -> Active:
-    length, patterns = column.get("length"), []
-    for row, cell in enumerate(cells):
-        symbols = key(cell).split()
+    length, texts = column.get("length"), ["" if cell is None else str(cell) for cell in cells]
+    patterns: dict[str, list[int]] = {text: [] for text in texts}
+    problems = {}
+    for text in patterns:
+        symbols = ("" if text == "nan" else key(text)).split()
         if len(symbols) != length if length else not 0 < len(symbols) <= MAX_SEQUENCE:
-            errors[row] = (
+            problems[text] = (
                 f"The pattern has {len(symbols)} symbols, and this net reads "
                 f"{length or f'1 to {MAX_SEQUENCE}'}."
             )
-        elif column.get("closed") and (
-            unknown := [own for own in str(cell).split() if key(own) not in codes]
-        ):
-            hint = (
-                did_you_mean(unknown[0][:40], column["values"])
-                or f" Use {', '.join(column['values'])}."
-            )
-            errors[row] = f"There is no category {unknown[0][:40]!r}.{hint}"
-        patterns.append([] if row in errors else [codes.get(own, -1) for own in symbols])
-    steps = length or max([1, *map(len, patterns)])
-    units = np.array([[-2] * (steps - len(own)) + own for own in patterns], int).reshape(-1, steps)
+        elif -1 in (numbers := [codes.get(own, -1) for own in symbols]) and column.get("closed"):
+            unknown, known = text.split()[numbers.index(-1)][:40], column["values"]
+            hint = did_you_mean(unknown, known) or f" Use {', '.join(known)}."
+            problems[text] = f"There is no category {unknown!r}.{hint}"
+        else:
+            patterns[text] = numbers
+    errors.update((row, problems[text]) for row, text in enumerate(texts) if text in problems)
+    steps, distinct = length or max([1, *map(len, patterns.values())]), {}
+    units = np.full((len(patterns), steps), -2, np.int32)
+    for row, (text, own) in enumerate(patterns.items()):
+        distinct[text], units[row, steps - len(own) :] = row, own
+    units = units[[distinct[text] for text in texts]]
     for step, own in enumerate(units.T):
         # A value of -1 marks the steps before a sequence begins.
         yield own.clip(0) + (step * len(codes) if length else 0), (own >= 0) * 1.0 - (own == -2)

@@ -1,7 +1,10 @@
 """A network built from a genome, as a LightningModule."""
 
-from collections.abc import Iterable, Mapping
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -10,15 +13,18 @@ from torch import Tensor
 
 from zoo import load
 from zoo.errors import ZooError, did_you_mean
+from zoo.files import replacing
 from zoo.garbage import collector_paused
 from zoo.model import Corpus, Model, Rows
-from zoo.nas.encoding import Encoder, Examples, build_vocabulary, key
-from zoo.nas.genome import Genome
+from zoo.nas.encoding import Encoder, Examples, build_vocabulary, key, with_new_categories
+from zoo.nas.export import graph_inputs, to_onnx
+from zoo.nas.genome import INPUT, Genome
 from zoo.nas.metrics import LOSSES, as_logits, decide, losses, score
 from zoo.nas.passes import outputs_of, training_outputs
 from zoo.nas.stack import Shape, Stack, first_weights
 from zoo.nas.training import BETAS
 
+BATCH = 16_384
 _ONE_ORIGIN = "Give either --model.start, a found net, or --model.genome."
 
 
@@ -70,6 +76,8 @@ class FoundNet(Model):
         if loss not in LOSSES:
             raise ZooError(f"loss must be {' or '.join(LOSSES)}, not {loss!r}.")
         self.require(positive=["lr"])
+        if not 0 <= tilt <= 1:
+            raise ZooError(f"tilt must be from 0 to 1, not {tilt}.")
         origin = None if start is None else load(start)
         if origin is not None:
             if not isinstance(origin, FoundNet):
@@ -89,7 +97,7 @@ class FoundNet(Model):
             raise ZooError(_ONE_ORIGIN)
         self.genome = Genome.from_dict(self.hparams["genome"])
         self.encoder = Encoder(self.hparams["vocabulary"])
-        self.priors = np.array(self.hparams["vocabulary"]["priors"])
+        self.priors = self.encoder.priors
         shape = Shape(self.encoder.inputs, self.encoder.outputs, self.encoder.is_sequence)
         if self.genome.is_recurrent != shape.is_sequence:
             raise ZooError("A sequence needs a recurrent layer, and other data takes none.")
@@ -99,13 +107,30 @@ class FoundNet(Model):
 
     def introduce(self, corpus: Corpus) -> None:
         if self.hparams["vocabulary"] is not None:
-            kinds = {column["name"]: column["kind"] for column in self.encoder.columns}
-            corpus.follow({"target": self.encoder.target, "columns": kinds})
+            corpus.follow({"target": self.encoder.target, "columns": self.encoder.kinds})
 
     def adopt(self, corpus: Corpus) -> None:
         if self.hparams["vocabulary"] is None:
             self.hparams["vocabulary"] = build_vocabulary(corpus.rows("train"), corpus.facts())
             self._build()
+
+    def grow(self, corpus: Corpus) -> None:
+        """A new category starts as no evidence."""
+        weights, old = self.stack.weights(), self.encoder.starts
+        self.hparams["vocabulary"] = with_new_categories(
+            self.hparams["vocabulary"], corpus.rows("train")
+        )
+        self._build()
+        places = np.arange(old[-1]) + np.repeat(
+            np.subtract(self.encoder.starts, old)[:-1], np.diff(old)
+        )
+        for name in (own for own in weights if own.startswith(f"{INPUT}>")):
+            learned, weights[name] = (
+                weights[name],
+                torch.zeros(self.encoder.inputs, weights[name].shape[1]),
+            )
+            weights[name][places] = learned
+        self.stack.set_weights([weights])
 
     def suggested_epochs(self, corpus: Corpus) -> int:
         return int(np.clip(200_000 // len(next(iter(corpus.rows("train").values()))), 3, 100))
@@ -138,8 +163,12 @@ class FoundNet(Model):
                 self.log(f"{split}_{name}", float(value), prog_bar=name == "mcc")
             self._judged = []
 
+    def logits(self, batch: Examples) -> Tensor:
+        """[classes, rows]"""
+        return as_logits(outputs_of(self.stack, batch.to(self.device)))[0]
+
     def predict_step(self, batch: Examples) -> list[Judgement]:
-        logits = as_logits(outputs_of(self.stack, batch.to(self.device)))[0].double()
+        logits = self.logits(batch).cpu().double()
         choices = decide(logits.numpy(force=True), self.priors, self.hparams["tilt"])
         chances = logits.softmax(0).numpy(force=True)[choices, np.arange(len(choices))].round(4)
         pairs = zip(choices.tolist(), chances.tolist(), strict=True)
@@ -148,29 +177,62 @@ class FoundNet(Model):
     @collector_paused()
     def predict(self, inputs: Iterable[Mapping[str, Any] | str]) -> list[Judgement]:
         """One result for each row. A net with a single column also takes its value alone."""
-        if isinstance(inputs, str | Mapping):
-            raise ZooError("predict takes a list of rows: predict([row]).")
         with self.inferring():
-            is_frame = hasattr(inputs, "columns") and hasattr(inputs, "to_dict")
-            rows = list(map(self._cells, inputs.to_dict("records") if is_frame else inputs))  # type: ignore[attr-defined]
-            if not rows:
-                return []
-            names = [column["name"] for column in self.encoder.columns]
-            cells = zip(
-                *([None] * len(names) if isinstance(own, str) else own for own in rows), strict=True
-            )
-            examples, errors = self.encoder.encode(dict(zip(names, cells, strict=True)))
-            results = self.predict_step(examples)
-        for number, error in (
-            errors | {n: own for n, own in enumerate(rows) if isinstance(own, str)}
-        ).items():
-            results[number] = Judgement(None, None, error)
+            columns, refused = self._columns(inputs)
+            results: list[Any] = [None] * len(next(iter(columns.values())))
+            for rows in self._batches(columns):
+                own = {name: [cells[row] for row in rows] for name, cells in columns.items()}
+                examples, errors = self.encoder.encode(own)
+                refused = {rows[number]: error for number, error in errors.items()} | refused
+                for row, result in zip(rows, self.predict_step(examples), strict=True):
+                    results[row] = result
+        for row, error in refused.items():
+            results[row] = Judgement(None, None, error)
         return results
 
-    def _cells(self, row: Any) -> list[Any] | str:
+    def _batches(self, columns: Rows) -> Iterator[list[int]]:
+        """Sequences of like length go together."""
+        groups = defaultdict(list)
+        for row, cell in enumerate(next(iter(columns.values()))):
+            groups[len(str(cell)).bit_length() if self.encoder.is_sequence else 0].append(row)
+        for rows in groups.values():
+            yield from (rows[start : start + BATCH] for start in range(0, len(rows), BATCH))
+
+    def _columns(self, inputs: Any) -> tuple[Rows, dict[int, str]]:
+        """Also gives, by row, why some are refused."""
+        if isinstance(inputs, str | Mapping):
+            raise ZooError("predict takes a list of rows: predict([row]).")
+        names, is_frame = (
+            list(self.encoder.kinds),
+            hasattr(inputs, "columns") and hasattr(inputs, "to_dict"),
+        )
+        rows = [
+            self._cells(row, names) for row in (inputs.to_dict("records") if is_frame else inputs)
+        ]
+        refused = {number: own for number, own in enumerate(rows) if isinstance(own, str)}
+        cells = zip(
+            names,
+            *([None] * len(names) if isinstance(own, str) else own for own in rows),
+            strict=True,
+        )
+        return {own[0]: own[1:] for own in cells}, refused
+
+    def onnx_inputs(self, inputs: Iterable[Mapping[str, Any] | str]) -> np.ndarray:
+        """What the exported graph takes for the rows that `predict` takes."""
+        columns, refused = self._columns(inputs)
+        for row, error in refused.items():
+            raise ZooError(f"Row {row + 1}: {error}")
+        return graph_inputs(self, columns)
+
+    def export_onnx(self, path: str | PathLike[str]) -> None:
+        self._require_vocabulary()
+        content = to_onnx(self)
+        with replacing(Path(path).expanduser()) as partial:
+            partial.write_bytes(content)
+
+    def _cells(self, row: Any, names: list[str]) -> list[Any] | str:
         """Or why the row is refused."""
-        names = [column["name"] for column in self.encoder.columns]
-        if not isinstance(row, Mapping):
+        if isinstance(row, str) or not isinstance(row, dict | Mapping):
             return [row] if len(names) == 1 else f"A row is a dict with {', '.join(names[:20])}."
         if all(name in row for name in names):
             return [row[name] for name in names]

@@ -61,11 +61,11 @@ def presented(examples: Examples, shape: Shape) -> tuple[Tensor, ...]:
 
 
 class Pass:
-    """For batches of one size. With `noise`, a seed, it can learn, and has dropout."""
+    """For batches of one `size`, in rows and steps. With `noise`, a seed, it can learn."""
 
-    def __init__(self, stack: Stack, like: Examples, noise: int | None = None) -> None:
-        self.stack, self.rows, theta = stack, len(like), stack.theta.data
-        self.steps = like.units.shape[1] if stack.shape.is_sequence else 1
+    def __init__(self, stack: Stack, size: tuple[int, int], noise: int | None = None) -> None:
+        self.stack, self.rows, theta = stack, size[0], stack.theta.data
+        self.steps = size[1] if stack.shape.is_sequence else 1
         self.inputs: tuple[Tensor, ...] = ()
         self.weights, self.gradient = torch.empty_like(theta), torch.zeros_like(theta)
         self.blocks, self.block_gradients = stack.blocks(self.weights), stack.blocks(self.gradient)
@@ -209,17 +209,20 @@ class _Learning(torch.autograd.Function):
 
 def training_outputs(stack: Stack, examples: Examples, noise: int) -> Tensor:
     """For autograd, and so for a Trainer."""
+    examples = examples.trimmed() if stack.shape.is_sequence else examples
     with torch.autocast(stack.theta.device.type, enabled=False):
         return _Learning.apply(
-            stack.theta, Pass(stack, examples, noise), presented(examples, stack.shape)
+            stack.theta, Pass(stack, examples.shape, noise), presented(examples, stack.shape)
         )
 
 
 def outputs_of(stack: Stack, examples: Examples) -> Tensor:
     """[members, outputs, rows], for any number of rows."""
-    steps = examples.units.shape[1] if stack.shape.is_sequence else 1
-    size = max(
-        64, 2**20 // (steps * sum(stack.widths[level] for level in range(1, stack.last + 1)))
-    )
-    chunks = (examples[rows] for rows in torch.arange(len(examples)).split(size))
-    return torch.cat([Pass(stack, own).forward(presented(own, stack.shape)) for own in chunks], 2)
+    width = sum(stack.widths[level] for level in range(1, stack.last + 1))
+    spans = examples.spans() if stack.shape.is_sequence else torch.ones_like(examples.labels)
+    outputs = examples.values.new_empty(len(stack.genomes), stack.shape.outputs, len(examples))
+    for span in spans.unique().tolist():
+        for rows in (spans == span).nonzero()[:, 0].split(max(64, 2**20 // (span * width))):
+            own = examples[rows].trimmed() if stack.shape.is_sequence else examples[rows]
+            outputs[..., rows] = Pass(stack, own.shape).forward(presented(own, stack.shape))
+    return outputs

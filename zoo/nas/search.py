@@ -9,9 +9,8 @@ from statistics import fmean
 from typing import Any, NamedTuple
 
 import numpy as np
-import torch
 
-from zoo.cores import map_on_cores
+from zoo.cluster import spread
 from zoo.errors import ZooError
 from zoo.model import Corpus
 from zoo.nas.breeding import breed, paper_fitness
@@ -64,7 +63,9 @@ class Progress:
 class Search:
     """Trains and selects on a corpus's training and validation rows, never on its test rows."""
 
-    def __init__(self, corpus: Corpus, settings: Settings | None = None) -> None:
+    def __init__(
+        self, corpus: Corpus, settings: Settings | None = None, device: str = "cpu"
+    ) -> None:
         self.corpus, self.settings = corpus, (settings := settings or Settings())
         train, validation = corpus.rows("train"), corpus.rows("validation")
         rows = {name: [*train[name], *validation[name]] for name in train}
@@ -97,9 +98,9 @@ class Search:
             settings.loss,
             settings.annealed,
             settings.seed,
+            device,
         )
-        odds = torch.as_tensor(np.log(self.course.priors / self.course.priors[0])[-shape.outputs :])
-        constant = odds.float()[None, :, None].expand(1, -1, count)
+        constant = self.course.constant_guess[..., None].expand(1, -1, count)
         self.constant_loss = losses(constant, examples.labels, settings.loss).mean().item()
 
     def _folds(self, labels: np.ndarray, training_rows: int) -> np.ndarray:
@@ -183,6 +184,25 @@ class Search:
                 least = own.loss
         return front
 
+    def history(self) -> dict[str, list[dict[str, Any]]]:
+        """The fittest net of each generation, and the size and loss of each candidate."""
+        front, best = {*self.front()}, self.best()
+        candidates = [
+            {
+                "parameters": own.parameters,
+                "loss": float(f"{own.loss:.4g}"),
+                "place": "best" if genome == best else "front" if genome in front else "",
+            }
+            for genome, own in self.progress.candidates.items()
+            if math.isfinite(own.loss)
+        ]
+        measures = ("generation", "loss", "parameters", "chromosomes", "mean_chromosomes")
+        lines = [{key: own[key] for key in measures} for own in self.progress.history]
+        return {
+            "generations": [own for own in lines if math.isfinite(own["loss"])],
+            "candidates": candidates,
+        }
+
     def best(self) -> Genome:
         return self.progress.population[0].canonical
 
@@ -193,7 +213,8 @@ class Search:
         """
         models: dict[Genome, FoundNet] = {}
         test, course = self.corpus.rows("test"), self.course
-        for genome, weights in zip(genomes, map_on_cores(course.refit, genomes), strict=True):
+        history = self.history()
+        for genome, weights in zip(genomes, spread(course.refit, genomes), strict=True):
             if weights is None:
                 continue
             tilt = self.progress.candidates[genome].tilt
@@ -206,6 +227,7 @@ class Search:
             )
             model.stack.set_weights([weights])
             model.card = {"data": self.corpus.describe()}
+            model.history = history
             if test[self.vocabulary["target"]]:
                 model.card["metrics"] = {k: round(v, 4) for k, v in model.evaluate(test).items()}
             models[genome] = model.eval()

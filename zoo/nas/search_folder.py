@@ -8,6 +8,7 @@ from typing import Any
 from pandas import DataFrame
 
 from zoo.errors import ZooError
+from zoo.files import replacing, write_csv
 from zoo.nas.model import FoundNet
 from zoo.nas.search import Progress, Search
 from zoo.pretrained import folder
@@ -47,11 +48,13 @@ class SearchFolder:
 
     def remember(self, search: Search, identity: dict[str, Any], config: str) -> None:
         state = {"format_version": folder.FORMAT_VERSION, "identity": identity}
-        self.state.parent.mkdir(parents=True, exist_ok=True)
-        partial = self.state.with_suffix(".partial")
-        partial.write_text(json.dumps(state | search.progress.to_plain()), encoding="utf-8")
-        partial.replace(self.state)
-        self.state.with_name("config.yaml").write_text(config, encoding="utf-8")
+        contents = {
+            "state.json": json.dumps(state | search.progress.to_plain()),
+            "config.yaml": config,
+        }
+        for name, content in contents.items():
+            with replacing(self.state.with_name(name)) as partial:
+                partial.write_text(content, encoding="utf-8")
 
     def restore(self, search: Search, identity: dict[str, Any]) -> None:
         if not self.state.exists():
@@ -78,6 +81,7 @@ class SearchFolder:
         for genome, name in names.items():
             model, own = models[genome], candidates[genome]
             model.card = card | model.card | {"name": name} if genome != best else model.card
+            model.history = {}  # the best net's folder has it
             model.save_pretrained(self.front / name)
             tests = {
                 f"test_{k}": v for k, v in model.card.get("metrics", {}).items() if k != "rows"
@@ -105,5 +109,5 @@ class SearchFolder:
             for genome, own in candidates.items()
         ]
         for name, rows in zip(_TABLES, (lines, search.progress.history, tried), strict=True):
-            DataFrame(rows).to_csv(self.path / name, index=False, float_format="%.6g")
+            write_csv(DataFrame(rows), self.path / name)
         return models[best]

@@ -2,8 +2,8 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, fields
+from functools import cache, cached_property
 from itertools import chain, cycle, islice
 from typing import Any, NamedTuple
 from zlib import crc32
@@ -12,7 +12,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from zoo.cores import map_on_cores
+from zoo.cluster import spread
 from zoo.nas.encoding import Examples
 from zoo.nas.genome import INPUT, OUTPUT, Genome
 from zoo.nas.metrics import as_logits, best_tilt, losses, targets, write_errors
@@ -24,7 +24,12 @@ STARTS, MAX_JUDGED_ROWS = 3, 20_000
 _OPERATION = 50_000  # starting one costs as much as so many products of a weight and a row
 _MAX_STACK_COST, _KEPT_NUMBERS = 30_000_000, 50_000_000
 
-Batch = tuple[tuple[Tensor, ...], Tensor, Tensor]  # the inputs, the targets and the rows' folds
+
+class Batch(NamedTuple):
+    inputs: tuple[Tensor, ...]
+    targets: Tensor
+    folds: Tensor
+    size: tuple[int, int]
 
 
 class Trial(NamedTuple):
@@ -51,11 +56,21 @@ class Course:
     loss: str = "cross-entropy"
     annealed: bool = True
     seed: int = 0
+    device: str = "cpu"
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {field.name: getattr(self, field.name) for field in fields(self)}
 
     @cached_property
     def priors(self) -> np.ndarray:
         counts = np.bincount(self.examples.labels.numpy(), minlength=max(2, self.shape.outputs))
         return counts.clip(1) / counts.sum()
+
+    @cached_property
+    def constant_guess(self) -> Tensor:
+        """[1, outputs]: the log odds of the classes."""
+        odds = np.log(self.priors / self.priors[0])
+        return torch.as_tensor(odds[None, -self.shape.outputs :]).float()
 
     @cached_property
     def _copies(self) -> int:
@@ -68,35 +83,39 @@ class Course:
     @cached_property
     def _kept_batches(self) -> list[Batch] | None:
         """Made once for all candidates, if they are small enough to keep."""
-        batches = self.batches(self._training_rows)
-        size = sum(own.numel() for own in next(self.batches(self._training_rows))[0])
-        return list(islice(batches, self.steps)) if size * self.steps < _KEPT_NUMBERS else None
+        kept, size = [], 0
+        for batch in islice(self.batches(self._training_rows), self.steps):
+            kept.append(batch)
+            size += sum(own.numel() for own in batch.inputs)
+            if size * self.steps >= _KEPT_NUMBERS * max(len(kept), 20):
+                return None
+        return kept
 
     def batches(self, rows: np.ndarray) -> Iterator[Batch]:
         rng, size = np.random.default_rng(self.seed), min(self.batch_size, len(rows))
         for start in cycle(range(0, len(rows) - size + 1, size)):
             rows = rows if start else rng.permutation(rows)
             own = self.examples[batch := rows[start : start + size]]
-            folds = torch.as_tensor(self.folds[batch])
-            yield presented(own, self.shape), targets(own.labels, self.shape.outputs), folds
+            own = (own.trimmed() if self.shape.is_sequence else own).to(self.device)
+            folds = torch.as_tensor(self.folds[batch], device=self.device)
+            wanted = targets(own.labels, self.shape.outputs)
+            yield Batch(presented(own, self.shape), wanted, folds, own.shape)
 
     def start(self, genome: Genome, fold: int = 0) -> Weights:
         """Follows from the seed and the genome, and guesses each class by its share."""
         rng = np.random.default_rng([self.seed, crc32(repr(genome).encode()), fold])
-        weights, odds = first_weights(genome, self.shape, rng), np.log(self.priors / self.priors[0])
-        weights[f"{BIAS}>{OUTPUT}"] = torch.as_tensor(odds[None, -self.shape.outputs :]).float()
-        return weights
+        return first_weights(genome, self.shape, rng) | {f"{BIAS}>{OUTPUT}": self.constant_guess}
 
     def validate(self, genomes: Sequence[Genome]) -> list[Trial]:
-        groups, _ = self._groups(genomes), self._kept_batches
+        groups = self._groups(genomes)
         trials: dict[Genome, Trial] = dict(
-            zip(chain(*groups), chain(*map_on_cores(self._validate, groups)), strict=True)
+            zip(chain(*groups), chain(*spread(self._validate, groups)), strict=True)
         )
         return [trials[genome] for genome in genomes]
 
     def _groups(self, genomes: Sequence[Genome]) -> list[list[Genome]]:
         """A genome joins a stack if its masked products there cost less than a stack of its own."""
-        steps = self.examples.units.shape[1] if self.shape.is_sequence else 1
+        steps = next(self.batches(self._training_rows)).size[1] if self.shape.is_sequence else 1
 
         def cost(widths: Counter[int], blocks: set[tuple[int, int]]) -> float:
             products = sum(widths[a] * widths[b] for a, b in blocks) * self._copies**2
@@ -144,7 +163,7 @@ class Course:
         )
         rows = np.flatnonzero(self.folds >= 0)
         held, folds = self.examples[rows], torch.as_tensor(self.folds[rows])
-        outputs = outputs_of(stack, held).unflatten(0, (len(genomes), count))
+        outputs = self.outputs(stack, held).unflatten(0, (len(genomes), count))
         outputs = outputs.take_along_dim(folds.view(1, 1, 1, -1), 1)[:, 0]
         means = losses(outputs, held.labels, self.loss).mean(1).nan_to_num(np.inf, np.inf).tolist()
         if np.inf in means and len(genomes) > 1:  # a mask does not keep infinity out
@@ -154,19 +173,23 @@ class Course:
         )
         return [Trial(loss, mcc, tilt) for loss, (tilt, mcc) in zip(means, tilts, strict=True)]
 
+    def outputs(self, stack: Stack, examples: Examples) -> Tensor:
+        return outputs_of(stack.to(self.device), examples.to(self.device)).cpu()
+
     def train(
         self, stack: Stack, batches: Iterator[Batch], steps: int, held_out: Tensor | None = None
     ) -> None:
         """`held_out` has, for each member, the fold that it must not learn from."""
-        own = Pass(stack, self.examples[np.zeros(len((first := next(batches))[2]), int)], self.seed)
-        moments, clock = torch.zeros(2, len(stack.theta)), torch.zeros(())
-        state: Any = [stack.theta.data], [own.gradient], [moments[0]], [moments[1]], [], [clock]
+        theta = stack.to(self.device).theta.data
+        pass_for = cache(lambda size: Pass(stack, size, self.seed))
+        moments, clock = theta.new_zeros(2, len(theta)), theta.new_zeros(())
+        state: Any = [moments[0]], [moments[1]], [], [clock]
+        held_out = None if held_out is None else held_out.to(self.device)
         settings: Any = {"beta1": BETAS[0], "beta2": BETAS[1], "eps": EPSILON, "weight_decay": 0.0}
         decays = bool(stack.decay.any())
         with torch.inference_mode():
-            for step, (inputs, wanted, folds) in zip(
-                range(steps), chain([first], batches), strict=False
-            ):
+            for step, (inputs, wanted, folds, size) in zip(range(steps), batches, strict=False):
+                own = pass_for(size)
                 write_errors(own.forward(inputs), wanted, self.loss, own.output_errors)
                 if held_out is not None:
                     own.output_errors.mul_(folds != held_out[:, None, None])
@@ -176,7 +199,15 @@ class Course:
                     stack.shrink(rate)
                 clock.fill_(step + 1)
                 # torch.optim's wrapping of this call would double the cost of a small stack.
-                torch._fused_adam_(*state, lr=rate, **settings, amsgrad=False, maximize=False)
+                torch._fused_adam_(
+                    [theta],
+                    [own.gradient],
+                    *state,
+                    lr=rate,
+                    **settings,
+                    amsgrad=False,
+                    maximize=False,
+                )
 
     def refit(self, genome: Genome) -> Weights | None:
         """On all rows, for as many epochs. Of a few starts, the one that fits them best."""
@@ -189,6 +220,6 @@ class Course:
             stack = Stack([genome], self.shape)
             stack.set_weights([self.start(genome, number)])
             self.train(stack, self.batches(rows), steps)
-            loss = losses(outputs_of(stack, sample), sample.labels, self.loss).mean().item()
+            loss = losses(self.outputs(stack, sample), sample.labels, self.loss).mean().item()
             results += [(loss, stack.weights())] if np.isfinite(loss) else []
         return min(results, key=lambda own: own[0])[1] if results else None

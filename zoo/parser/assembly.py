@@ -16,6 +16,7 @@ from zoo.parser.metrics import LEVELS
 from zoo.parser.results import Parse
 from zoo.parser.stream import Stream
 from zoo.parser.subnet import JOINT, NOT_OWN, Subnet
+from zoo.pretrained.card import passed_on
 
 
 class Parser(ParsingModel):
@@ -134,9 +135,5 @@ def assemble(*sources: Model | str | PathLike[str]) -> Parser:
 
 def _shared_card(models: Sequence[Model]) -> dict[str, Any]:
     """Licence and credit pass on. The sources' figures say nothing of another assembly."""
-    cards: list[Mapping[str, Any]] = [model.card for model in models]
-    card = {}
-    for key in ("license", "credit", "citation", "limits", "data"):
-        if values := dict.fromkeys(str(own[key]) for own in cards if key in own):
-            card[key] = "; ".join(values)
-    return card
+    keys = ("license", "credit", "citation", "limits", "data")
+    return passed_on([model.card for model in models], keys)

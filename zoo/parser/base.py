@@ -95,7 +95,7 @@ class ParsingModel(Model):
             (partial(subnet.loss, batch, subnet.noise(self.global_step)), subnet.own_parameters())
             for subnet in sorted(self.subnets(), key=lambda own: "roles" not in own.levels)
         ]  # the slowest first
-        return summed_loss(tasks, self.device)
+        return summed_loss(tasks, self.device, self.global_rank, self.trainer.world_size)
 
     def on_before_optimizer_step(self, optimizer: torch.optim.Optimizer) -> None:
         for group in optimizer.param_groups:

@@ -1,4 +1,4 @@
-"""Trains subnets in threads of their own."""
+"""Trains subnets in threads or processes of their own."""
 
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -6,7 +6,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from zoo.cores import map_on_cores
+from zoo.cores import cores, map_on_cores
 
 Task = tuple[Callable[[], Tensor], Sequence[Tensor]]  # a loss to compute, and its weights
 
@@ -24,17 +24,24 @@ class _KnownGradients(torch.autograd.Function):
         return None, None, *(gradient * scale for gradient in context.gradients)
 
 
-def summed_loss(tasks: Sequence[Task], device: torch.device) -> Tensor:
-    if device.type != "cpu" or torch.get_num_threads() == 1 or len(tasks) == 1:
+def summed_loss(
+    tasks: Sequence[Task], device: torch.device, process: int, processes: int
+) -> Tensor:
+    """The tasks are dealt out to the processes, and the mean over those is the whole sum."""
+    if processes == 1 and (device.type != "cpu" or cores() == 1 or len(tasks) == 1):
         return torch.stack([loss() for loss, _ in tasks]).sum()
-    precision = torch.get_autocast_dtype("cpu"), torch.is_autocast_enabled("cpu")
+    precision = torch.get_autocast_dtype(device.type), torch.is_autocast_enabled(device.type)
 
-    def run(task: Task) -> tuple[Tensor, Sequence[Tensor]]:
-        with torch.autocast("cpu", *precision):
-            loss = task[0]()
-        return loss.detach(), torch.autograd.grad(loss, task[1], materialize_grads=True)
+    def run(number: int) -> tuple[Tensor, Sequence[Tensor]]:
+        compute, weights = tasks[number]
+        if number % processes != process:
+            return weights[0].new_zeros(()), list(map(torch.zeros_like, weights))
+        with torch.autocast(device.type, *precision):
+            loss = compute() * processes
+        return loss.detach(), torch.autograd.grad(loss, weights, materialize_grads=True)
 
-    losses, gradients = zip(*map_on_cores(run, tasks), strict=True)
+    apply = map_on_cores if device.type == "cpu" else map
+    losses, gradients = zip(*apply(run, range(len(tasks))), strict=True)
     flat = [own for each in gradients for own in each]
     weights = [own for _, each in tasks for own in each]
     return _KnownGradients.apply(torch.stack(losses).sum(), flat, *weights)

@@ -1,7 +1,7 @@
 """Writes a model's README.md, a Hugging Face model card."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import yaml
@@ -33,11 +33,43 @@ _TABLE = {
 }
 MEANINGS = {"morphology": _MORPHOLOGY, "parsing": _PARSING, "table": _TABLE}
 UNITS = {"morphology": "forms", "parsing": "sentences", "table": "rows"}
+_LANGUAGE = re.compile("[a-z]{2,3}")
+_LICENCE = re.compile(
+    r"mit|apache-2\.0|bsd-[23]-clause|[al]?gpl-3\.0|mpl-2\.0|cc0-1\.0|odbl|unlicense|unknown"
+    r"|cc-by(-nc)?(-sa)?-[34]\.0|cc-by(-nc)?-nd-4\.0"
+)
 
 
 def is_count(metric: str) -> bool:
     """Whether it tells how many items were scored."""
     return metric.endswith(tuple(UNITS.values()))
+
+
+def passed_on(cards: Sequence[Mapping[str, Any]], keys: Sequence[str]) -> dict[str, Any]:
+    """What any of the cards says under these keys, each statement once."""
+    found = {key: dict.fromkeys(str(own[key]) for own in cards if key in own) for key in keys}
+    return {key: "; ".join(values) for key, values in found.items() if values}
+
+
+def further_card(old: Mapping[str, Any], new: Mapping[str, Any]) -> dict[str, Any]:
+    """The name, figures and recipe belong to the old weights. Licence and credit pass on."""
+    card = passed_on([old], ("citation", "limits")) | {k: v for k, v in new.items() if k != "name"}
+    if origin := old.get("name") or old.get("data"):
+        card["source"] = (
+            f"Trained further from an earlier model ({origin}). {new.get('source', '')}".strip()
+        )
+    return card | passed_on([old, new], ("license", "credit"))
+
+
+def _hub_facts(card: Mapping[str, Any]) -> dict[str, str]:
+    """The hub refuses a card whose header has a licence or a language that it does not know."""
+    facts = {}
+    if _LANGUAGE.fullmatch(language := str(card.get("language", "")).lower()):
+        facts["language"] = language
+    if "license" in card:
+        licence = "-".join(str(card["license"]).lower().split())
+        facts["license"] = licence if _LICENCE.fullmatch(licence) else "other"
+    return facts
 
 
 def render_card(name: str, description: dict[str, Any], outputs: Sequence[str]) -> str:
@@ -47,7 +79,7 @@ def render_card(name: str, description: dict[str, Any], outputs: Sequence[str]) 
     header = {
         "library_name": "connectionist-zoo",
         "tags": ["pytorch-lightning", description["task"]],
-        **{key: card[key] for key in ("language", "license") if key in card},
+        **_hub_facts(card),
     }
     if scores:
         header["model-index"] = [

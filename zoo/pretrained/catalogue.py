@@ -1,5 +1,6 @@
-"""The bundled models."""
+"""The bundled models, and what a name stands for."""
 
+import re
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -10,6 +11,9 @@ from zoo.pretrained import folder
 _PACKAGE = Path(__file__).parent.parent
 # A wheel holds the checkpoints inside the package; a checkout keeps them beside it.
 BUNDLED = (_PACKAGE if (_PACKAGE / "checkpoints").is_dir() else _PACKAGE.parent) / "checkpoints"
+
+# What ends like a file's name is taken for one.
+_REPO = re.compile(r"(\w[\w.-]*/\w[\w.-]*(?<!\.ckpt))(?:@(.+))?", re.ASCII)
 
 
 def list_models() -> list[str]:
@@ -29,8 +33,17 @@ def summarise(name: str) -> dict[str, Any]:
     }
 
 
-def locate(name: str | PathLike[str]) -> Path:
+def locate(name: str | PathLike[str], revision: str | None, token: str | None) -> Path:
+    """A folder or a checkpoint on this machine, after a download if need be."""
     path = Path(name).expanduser()
+    repo = _REPO.fullmatch(name) if isinstance(name, str) else None
+    if revision is not None and not (repo and repo[2] in (None, revision)):
+        raise ZooError(f"A revision goes with a plain owner/repo on the hub, not {str(name)!r}.")
+    # A slip in the name of a local folder must not fetch a stranger's model.
+    if repo and (revision or not (path.exists() or (path.parent.is_dir() and not repo[2]))):
+        from zoo.pretrained.hub import download
+
+        return download(repo[1], revision or repo[2], token)
     if isinstance(name, str) and name in list_models():
         if folder.holds_model(path) and path.resolve() != (BUNDLED / name).resolve():
             raise ZooError(
@@ -40,5 +53,6 @@ def locate(name: str | PathLike[str]) -> Path:
         return BUNDLED / name
     if not path.exists():
         hint = did_you_mean(str(name), list_models()) or " `zoo list` shows the bundled models."
+        hint = f" For the hub's repo of that name, write '{name}@main'." if repo else hint
         raise ZooError(f"There is no model, folder or checkpoint {str(name)!r}.{hint}")
     return path

@@ -22,6 +22,8 @@ if TYPE_CHECKING:
 FORMAT_VERSION = 1
 CONFIG, WEIGHTS, CARD = "config.json", "model.safetensors", "README.md"
 SCRATCH, PENDING = ".saving", ".saved"
+MAX_CONFIG_BYTES = 2**25
+_CARD_TYPES = {"metrics": dict, "examples": list, "name": str, "command": str}
 
 
 def current(directory: Path, name: str) -> Path:
@@ -33,18 +35,22 @@ def holds_model(directory: Path) -> bool:
     return current(directory, WEIGHTS).exists() and current(directory, CONFIG).exists()
 
 
-def read_config(directory: Path) -> dict[str, Any]:
+def read_config(directory: Path, shown: object = None) -> dict[str, Any]:
+    """Messages call it `shown`, or else by its path."""
     path = current(directory, CONFIG)
     if not path.is_file():
         raise ZooError(f"{directory} is not a model folder: it has no {CONFIG}.")
+    if path.stat().st_size > MAX_CONFIG_BYTES:
+        raise ZooError(f"{shown or path} has settings of over {MAX_CONFIG_BYTES >> 20} MB.")
     try:
         config = json.loads(path.read_bytes())
-    except ValueError as error:
-        raise ZooError(f"{path} is not valid JSON: {error}") from None
-    return check_config(config, path)
+    except (ValueError, RecursionError) as error:
+        place = f"The {CONFIG} of {shown}" if shown else path
+        raise ZooError(f"{place} is not valid JSON, or is cut short: {error}") from None
+    return check_config(config, shown or path)
 
 
-def check_config(config: Any, source: Path) -> dict[str, Any]:
+def check_config(config: Any, source: object) -> dict[str, Any]:
     fields = {"format_version": int, "kind": str, "card": dict, "hyperparameters": dict}
     version = config.get("format_version") if isinstance(config, dict) else None
     if isinstance(version, int) and version > FORMAT_VERSION:
@@ -54,6 +60,13 @@ def check_config(config: Any, source: Path) -> dict[str, Any]:
         )
     if version is None or not all(isinstance(config.get(k), kind) for k, kind in fields.items()):
         raise ZooError(f"{source} does not describe a connectionist-zoo model.")
+    card = config["card"]
+    if not all(isinstance(card.get(key, kind()), kind) for key, kind in _CARD_TYPES.items()) or any(
+        not isinstance(value, int | float) for value in card.get("metrics", {}).values()
+    ):
+        raise ZooError(f"{source} has a damaged card.")
+    if not isinstance(config.get("history", {}), dict):
+        raise ZooError(f"{source} has a damaged history.")
     return config
 
 
@@ -71,19 +84,21 @@ def check_writable(directory: Path) -> None:
             ) from None
 
 
-def write(
-    directory: Path, config: dict[str, Any], weights: Mapping[str, Tensor], card: str
-) -> None:
+def serialise(config: dict[str, Any], weights: Mapping[str, Tensor], card: str) -> dict[str, bytes]:
+    """The content of each file."""
     from safetensors.torch import save
 
-    check_writable(directory)
     if not all(tensor.isfinite().all() for tensor in weights.values()):
         raise ZooError("Training diverged, so the model was not saved. Lower the learning rate.")
-    contents = {
+    return {
         CONFIG: (json.dumps(config, ensure_ascii=False, separators=(",", ":")) + "\n").encode(),
         WEIGHTS: save({name: tensor.cpu().contiguous() for name, tensor in weights.items()}),
         CARD: card.encode(),
     }
+
+
+def write(directory: Path, contents: Mapping[str, bytes]) -> None:
+    check_writable(directory)
     scratch = directory / SCRATCH
     scratch.mkdir(parents=True, exist_ok=True)
     try:

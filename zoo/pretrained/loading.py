@@ -1,6 +1,5 @@
 """Opens model folders and Lightning checkpoints, strictly."""
 
-import pickle
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -11,7 +10,7 @@ from safetensors.torch import load
 
 from zoo.errors import ZooError
 from zoo.model import Model
-from zoo.pretrained import folder
+from zoo.pretrained import folder, guards
 
 # A file names a kind, never code to import.
 KINDS = {
@@ -41,34 +40,46 @@ def load_path(path: Path) -> Model:
         weights = load(file.read_bytes())
     except SafetensorError as error:
         raise ZooError(f"{file} is damaged or cut short: {error}") from None
-    return build(config, weights, path)
+    return build(config, weights, file)
 
 
 def read_checkpoint(path: Path) -> dict[str, Any]:
+    size = path.stat().st_size
     with path.open("rb") as file:
         try:
-            checkpoint = torch.load(file, map_location="cpu", weights_only=True)
-        except (pickle.UnpicklingError, RuntimeError, EOFError, OSError, LookupError, ValueError):
+            guards.check_archive(file, size)
+            with guards.Allowance(size):
+                checkpoint = torch.load(file, map_location="cpu", weights_only=True)
+        except Exception:  # a damaged pickle can fail in any way
             raise ZooError(f"{path} is not a checkpoint of plain weights, or is damaged.") from None
-    is_checkpoint = isinstance(checkpoint, dict) and "state_dict" in checkpoint
-    folder.check_config(checkpoint.get("zoo") if is_checkpoint else None, path)
+    is_whole = isinstance(checkpoint, dict) and isinstance(checkpoint.get("state_dict"), dict)
+    config = checkpoint.get("zoo") if is_whole else None
+    guards.check_plain(config, min(size, guards.MAX_PICKLE_BYTES // 8), path)
+    folder.check_config(config, path)
     return checkpoint
 
 
 def build(config: dict[str, Any], weights: dict[str, torch.Tensor], source: Path) -> Model:
+    """`source` is the file of the weights."""
     if config["kind"] not in KINDS:
         raise ZooError(
             f"{source} holds a kind of model that this release lacks: {config['kind']!r}."
         )
     module, name = KINDS[config["kind"]]
+    kind, settings = getattr(import_module(module), name), config["hyperparameters"]
+    # Only a model that has yet to be built may name other models and folders.
+    if not settings.get("vocabulary") or settings.get("start") or settings.get("word_level"):
+        raise ZooError(f"{source} has settings that make no model: they are from before training.")
     try:
-        model: Model = getattr(import_module(module), name)(**config["hyperparameters"])
-    except (TypeError, LookupError, ValueError, RuntimeError, AttributeError) as error:
-        raise ZooError(f"{source} has settings that make no model: {error!r}") from None
+        with guards.Allowance(source.stat().st_size):
+            model: Model = kind(**settings)
+    except Exception as error:  # the settings may be anyone's
+        cause = error if isinstance(error, ZooError | MemoryError) else repr(error)
+        raise ZooError(f"{source} has settings that make no model: {str(cause)[:300]}") from None
     try:
         model.load_state_dict(weights, strict=True)
-    except RuntimeError as error:
-        detail = str(error).splitlines()[1].strip()
+    except (RuntimeError, AttributeError, TypeError) as error:
+        detail = str(error).splitlines()[:2][-1].strip()
         raise ZooError(f"The weights in {source} do not match its settings. {detail}") from None
-    model.card = config["card"]
+    model.card, model.history = config["card"], config.get("history", {})
     return model.eval()

@@ -8,6 +8,8 @@ from typing import Any, NamedTuple
 from matplotlib.figure import Figure
 from pandas import DataFrame
 
+from zoo.files import write_csv
+
 RESULTS, REPORT = "results.csv", "report.md"
 
 
@@ -56,7 +58,7 @@ class Study:
 def write(study: Study, findings: Findings, directory: Path, command: str) -> str:
     """Returns the table of claims."""
     directory.mkdir(parents=True, exist_ok=True)
-    findings.results.to_csv(directory / RESULTS, index=False, float_format="%.6g")
+    write_csv(findings.results, directory / RESULTS)
     claims = _table(
         [study.claimant, "Our result", "Verdict"],
         [(claim.statement, claim.result, claim.verdict) for claim in findings.claims],

@@ -1,12 +1,13 @@
 """A stack of networks that each learn a generated language, whatever the way of learning."""
 
 from collections.abc import Sequence
+from math import prod
 from typing import Any, ClassVar
 
 import torch
 from torch import Tensor
 
-from zoo.errors import ZooError
+from zoo.errors import ZooError, at_most
 from zoo.mcnam.base import MCNAM
 from zoo.mcnam.core import Core, initialise
 from zoo.mcnam.metrics import Questions
@@ -15,7 +16,8 @@ from zoo.mcnam.results import LEAST_PROBABILITY, Analysis, Word
 from zoo.mcnam.wiring import ModuleSpec
 from zoo.model import Corpus, Rows
 
-BATCH_PHONES = 32_768
+BATCH_PHONES, BATCH_ANALYSES = 32_768, 2**24
+MAX_NETWORKS = 50_000
 
 
 class Stack(MCNAM):
@@ -27,12 +29,13 @@ class Stack(MCNAM):
     def _start(self) -> None:
         """To be called once the hyperparameters are saved."""
         networks = self.hparams["networks"] or [{}]
+        at_most(MAX_NETWORKS, len(networks), "networks")
         for key in {key for network in networks for key in network} - self.own_settings:
             raise ZooError(
                 f"Networks may differ in {', '.join(sorted(self.own_settings))}, not {key}."
             )
         self.seeds: list[int] = self.each("seed")
-        self._specs = [list(map(ModuleSpec.parse, modules)) for modules in self.each("modules")]
+        self._specs = list(map(ModuleSpec.parse_all, self.each("modules")))
         if self.hparams["vocabulary"] is not None:
             self._build(self.hparams["vocabulary"])
 
@@ -59,6 +62,20 @@ class Stack(MCNAM):
             self._build(entries)
         elif entries != self.hparams["vocabulary"]:
             raise ZooError("This model was built for other phones, roots or tags than the data's.")
+
+    def grow(self, corpus: Corpus) -> None:
+        """For another language, the hidden modules stay and the output units start anew."""
+        if "phones" in corpus.facts():
+            entries = build_vocabulary(corpus.rows("train"), corpus.facts()["phones"])
+            if entries != self.hparams["vocabulary"]:
+                layers = self.core.layers
+                self._build(entries)
+                try:
+                    self.core.layers.load_state_dict(layers.state_dict())
+                except RuntimeError:
+                    raise ZooError(
+                        "The data's phones have other features than the model's."
+                    ) from None
 
     def encode(self, rows: Rows, split: str) -> WholeEpoch | Questions:
         if split == "train":
@@ -108,9 +125,9 @@ class Stack(MCNAM):
     def analyse(self, words: Sequence[Word]) -> None:
         parsed = [(phones, w) for w in words if (phones := self.vocabulary.parse(w.form))]
         parsed.sort(key=lambda pair: len(pair[0]))
-        population = len(self.seeds)
+        population, most = len(self.seeds), BATCH_ANALYSES // prod(self.vocabulary.sizes)
         while parsed:
-            size = max(1, BATCH_PHONES // (population * len(parsed[-1][0])))
+            size = max(1, min(BATCH_PHONES // (population * len(parsed[-1][0])), most))
             batch, parsed[-size:] = parsed[-size:], []
             numbers, lengths = self.vocabulary.encode_phones([phones for phones, _ in batch])
             inputs = self.inputs(numbers.to(self.device).expand(population, -1, -1))

@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from math import prod
 from typing import Any, NamedTuple
 from unicodedata import normalize
 
@@ -10,11 +11,12 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from zoo.errors import ZooError
+from zoo.errors import ZooError, at_most
 from zoo.mcnam.wiring import ROOT
 from zoo.model import Rows
 
 BOUNDARY = 0  # the phone without features that starts each word; it also pads
+MAX_TASKS, MAX_ANALYSES = 20, 2**22
 
 
 def build_vocabulary(rows: Rows, phones: Mapping[str, Sequence[int]]) -> dict[str, Any]:
@@ -49,6 +51,8 @@ class Vocabulary:
         self.language = self._languages[0]
         self.answers: list[list[str]] = self._answers[self.language]
         self.sizes = list(map(len, self.answers))
+        at_most(MAX_TASKS, len(self.sizes), "tasks")
+        at_most(MAX_ANALYSES, prod(self.sizes), "combinations of a root and tags")
         if any(list(map(len, own)) != self.sizes for own in self._answers.values()):
             raise ZooError("The languages of a stack need equal numbers of roots and tags.")
         self.tasks = [ROOT, *(f"inflection-{n}" for n in range(1, len(self.sizes)))]

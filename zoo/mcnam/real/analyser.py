@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -17,10 +18,10 @@ from zoo.mcnam.real.candidates import Candidates
 from zoo.mcnam.real.decoding import list_analyses
 from zoo.mcnam.real.encoding import Examples, Targets, Words, encode_words
 from zoo.mcnam.real.evidence import Evidence, gather
-from zoo.mcnam.real.lexicon import LemmaShapes, Paradigms
+from zoo.mcnam.real.lexicon import EMPTY, LemmaShapes, Paradigms
 from zoo.mcnam.real.network import Network
 from zoo.mcnam.real.vocabulary import Vocabulary, build_vocabulary
-from zoo.mcnam.results import Word
+from zoo.mcnam.results import Word, bundle_key
 from zoo.mcnam.wiring import ModuleSpec
 from zoo.model import Corpus, Rows
 
@@ -76,7 +77,7 @@ class Analyser(MCNAM):
             positive=["letter_units", "script_units", "bundle_units", "lr"],
             shares=["dropout", "noise"],
         )
-        self._modules_wanted = [ModuleSpec.parse(module) for module in modules]
+        self._modules_wanted = ModuleSpec.parse_all(modules)
         self._is_untrained = vocabulary is None
         self.arbiter = Arbiter()
         if vocabulary is not None:
@@ -99,10 +100,22 @@ class Analyser(MCNAM):
         self._build(entries)
         for name, weight in self.named_parameters():
             weight.requires_grad_(name not in frozen)
-        for name, tensor in self.state_dict().items():
-            if name in learned:
-                shared = tuple(map(slice, map(min, tensor.shape, learned[name].shape)))
-                tensor[shared] = learned[name][shared]
+        self.take_weights(learned)
+        # Every process fills these in alike, and gloo cannot send 16-bit integers.
+        self._ddp_params_and_buffers_to_ignore = [name for name, _ in self.named_buffers()]
+
+    def unseen(self, rows: Rows) -> Rows:
+        """A form counts as seen if training filled the paradigm cell of any of its analyses."""
+        vocabulary, is_filled = self.vocabulary, (self.paradigms.cells != EMPTY).numpy(force=True)
+        lemmas, forms = (vocabulary.orthography.fold_all(rows[name]) for name in ("lemma", "form"))
+        seen = {
+            form
+            for lemma, form, tags in zip(lemmas, forms, rows["features"], strict=True)
+            if (bundle := vocabulary.bundle_numbers.get(bundle_key(tags))) is not None
+            and is_filled[1 + vocabulary.roots.get(lemma, -1), bundle]
+        }
+        kept = [form not in seen for form in forms]
+        return {name: list(compress(column, kept)) for name, column in rows.items()}
 
     def encode(self, rows: Rows, split: str) -> Examples | Questions:
         return Examples(self.vocabulary, rows) if split == "train" else Questions(rows)
@@ -126,7 +139,9 @@ class Analyser(MCNAM):
         if self.current_epoch == 0:
             self.paradigms.note(words, targets)
         noisy = objective.add_noise(self.network, words, targets, self.hparams["noise"])
-        loss = objective.loss(self.network, noisy, targets)
+        loss = objective.loss(
+            self.network, noisy, targets, self.global_rank, self.trainer.world_size
+        )
         if not loss < DIVERGED:
             raise ZooError(f"Training diverged in epoch {self.current_epoch + 1}. Lower lr.")
         self.log("train_loss", loss, on_step=False, on_epoch=True, batch_size=len(targets.roots))

@@ -1,6 +1,6 @@
 """The network for real languages: letters in; root, edit script and inflections out."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import torch
@@ -15,6 +15,8 @@ from zoo.mcnam.wiring import ROOT, ModuleSpec
 
 SPELLING, BUNDLE = "spelling", "bundle"
 IMPOSSIBLE = -1e4  # a log-probability that stays finite under arithmetic
+
+Draw = Callable[[int], Tensor]  # so many uniform numbers for each word
 
 
 class Reading(NamedTuple):
@@ -99,11 +101,12 @@ class Network(nn.Module):
             self.register_buffer(name, buffer, persistent=False)
         return len(numbers)
 
-    def forward(self, words: Words) -> Reading:
+    def forward(self, words: Words, draw: Draw | None = None) -> Reading:
+        """With `draw`, it has dropout."""
         letters = (
             F.embedding(words.symbols, self.letters) + words.echoes.to(self.echoes) @ self.echoes
         )
-        letters = self._drop(letters, 0.5)  # [T, B, letter units]
+        letters = self._drop(letters, draw, 0.5)  # [T, B, letter units]
         states, summaries = self.core(letters[None], words.lengths[None])
 
         # A script is judged by the states at the two edges of the stem that it leaves.
@@ -113,13 +116,13 @@ class Network(nn.Module):
         first, last = start + 1, words.lengths.index_select(0, word) - 2 - end
         rows = torch.stack([(first * count + word) * 2, (last * count + word) * 2 + 1], 1)
         fit_states = F.embedding_bag(rows, edges, mode="sum").relu_()
-        if self.training:
-            mask = self._drop(edges.new_ones(count, edges.shape[1]))
+        if draw is not None:
+            mask = self._drop(edges.new_ones(count, edges.shape[1]), draw)
             fit_states = fit_states * mask.index_select(0, word)
         scripts = self._script_vectors(script)
         scores = torch.linalg.vecdot(fit_states, scripts)
         scores = scores + self.script_bias[:, 0].index_select(0, script)
-        return Reading([self._drop(summary) for summary in summaries], scores, fit_states, scripts)
+        return Reading([self._drop(own, draw) for own in summaries], scores, fit_states, scripts)
 
     def _script_vectors(self, scripts: Tensor) -> Tensor:
         """Sums the parts of each distinct script once: a batch uses few of them, many times."""
@@ -153,12 +156,12 @@ class Network(nn.Module):
         bundles = self.bundle.addmm(self.bundle_tags, self.bundle_tag)
         return F.linear(hidden, bundles, self.bundle_bias)
 
-    def _drop(self, units: Tensor, share: float = 1.0) -> Tensor:
+    def _drop(self, units: Tensor, draw: Draw | None, share: float = 1.0) -> Tensor:
         """Dropout on [..., B, units], with one mask for all the steps of a word."""
-        if not self.training:
+        if draw is None:
             return units
         keep = 1 - self.dropout * share
-        return units * units.new_empty(units.shape[-2:]).uniform_().lt_(keep).div_(keep)
+        return units * draw(units.shape[-1]).lt_(keep).div_(keep)
 
 
 def log_softmax_by_word(scores: Tensor, word: Tensor, count: int) -> Tensor:

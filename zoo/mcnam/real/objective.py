@@ -49,12 +49,31 @@ def add_noise(network: Network, words: Words, targets: Targets, rate: float) -> 
     return words._replace(symbols=symbols)
 
 
-def loss(network: Network, words: Words, targets: Targets) -> Tensor:
-    reading = network(words)
+def loss(
+    network: Network, words: Words, targets: Targets, process: int = 0, processes: int = 1
+) -> Tensor:
+    """Of this process's share of the batch. The mean over the processes is the batch's loss."""
+    batch_roots, own = targets.roots, slice(None)
+    if 1 < processes <= (size := len(batch_roots)):
+        own = slice(size * process // processes, size * (process + 1) // processes)
+        fits = (words.fit_word >= own.start) & (words.fit_word < own.stop)
+        targets = Targets(batch_roots[own], targets.bundles[own], targets.right_fits[fits])
+        words = Words(
+            words.symbols[:, own],
+            words.echoes[:, own],
+            words.lengths[own],
+            words.fit_word[fits] - own.start,
+            words.fit_script[fits],
+        )
+
+    def draw(*shape: int) -> Tensor:
+        return torch.rand(len(batch_roots), *shape, device=batch_roots.device)[own]
+
+    reading = network(words, draw)
     word, count = words.fit_word, len(words.lengths)
 
     # A new word often needs a script that training never saw. Hiding rare ones teaches how often.
-    hidden = network.is_rare[words.fit_script] & _chance(targets.roots, 0.3)[word]
+    hidden = network.is_rare[words.fit_script] & (draw() < 0.3)[word]
     right = targets.right_fits & ~hidden
     spelled = torch.zeros_like(targets.roots).index_add_(0, word, right.long()) > 0
     no_script = words.fit_script == NO_SCRIPT
@@ -68,8 +87,8 @@ def loss(network: Network, words: Words, targets: Targets) -> Tensor:
         table = log_probs.new_full([count, int(word.bincount().max())], 2 * IMPOSSIBLE)
         first = no_script.nonzero()[:, 0]
         table[word, torch.arange(len(word), device=word.device) - first[word]] = right_log_probs
-        fits = first + table.argmax(1) * ~_chance(first, 0.1)
-    roots = targets.roots.masked_fill(_chance(first, 0.5), -1)
+        fits = first + table.argmax(1) * (draw() >= 0.1)
+    roots = targets.roots.masked_fill(draw() < 0.5, -1)
     logits = network.bundle_logits(words, reading, fits, roots)
     shares = targets.bundles / targets.bundles.sum(1, keepdim=True).clamp(min=1)
     total = total + 0.5 * F.cross_entropy(logits, shares)
@@ -77,10 +96,10 @@ def loss(network: Network, words: Words, targets: Targets) -> Tensor:
         total + 0.5 * F.binary_cross_entropy_with_logits(logits, targets.bundles) * shares.shape[1]
     )
     total = total + 0.2 * _dimension_loss(network, reading, shares)
-    total = total + _root_loss(network, reading, targets.roots)
+    total = total + _root_loss(network, reading, batch_roots, own)
     if network.core.wiring.bias is not None:
         total = total + 0.01 * torch.cat(competition(network.core.wiring.gates())).sum()
-    return total
+    return total if count == len(batch_roots) else total * (count * processes / len(batch_roots))
 
 
 def _dimension_loss(network: Network, reading: Reading, bundle_shares: Tensor) -> Tensor:
@@ -90,11 +109,11 @@ def _dimension_loss(network: Network, reading: Reading, bundle_shares: Tensor) -
     return -(shares * log_probs.permute(2, 0, 1)).sum((1, 2)).mean()
 
 
-def _root_loss(network: Network, reading: Reading, roots: Tensor) -> Tensor:
+def _root_loss(network: Network, reading: Reading, roots: Tensor, own: slice) -> Tensor:
     lexicon, units, known = network.root.bias.shape[1], None, roots >= 0
     if lexicon > SAMPLED_ROOTS:
         rivals = torch.randint(lexicon, [SAMPLED_ROOTS], device=roots.device)
         units, places = torch.cat([roots.clamp(min=0), rivals]).unique(return_inverse=True)
         roots = places[: len(roots)]
     logits = network.root_logits(reading, units)
-    return (F.cross_entropy(logits, roots.clamp(min=0), reduction="none") * known).mean()
+    return (F.cross_entropy(logits, roots[own].clamp(min=0), reduction="none") * known[own]).mean()

@@ -15,6 +15,8 @@ class Orthography:
     """Text is read decomposed, so that an accent or a Hangul jamo is a letter of its own."""
 
     def __init__(self, keeps_case: bool, replacements: dict[str, str]) -> None:
+        if any(len(new) > len(old) for old, new in replacements.items()):
+            raise ValueError("a replacement must not lengthen a word")
         self.keeps_case = keeps_case
         self._replacements = replacements | dict.fromkeys(INVISIBLE, "")
         self._replaced = re.compile("|".join(map(re.escape, self._replacements)))

@@ -12,6 +12,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from zoo.errors import at_most
+
 # Folded text holds no white space but the blank, so these cannot clash with a letter.
 KEEP = "\t"  # any letter, carried over to the lemma
 DROP = "\n"  # any letter, left out of the lemma
@@ -171,6 +173,8 @@ class Matcher:
     def __init__(self, scripts: Sequence[Script], symbols: Mapping[str, int], size: int) -> None:
         """`symbols` numbers the letters, all below `size`."""
         named = sorted({c for s in scripts for c in s.form_start + s.form_end} - {KEEP, DROP})
+        at_most(MAX_SCRIPTS**2, len(named) * len(scripts), "pairs of a letter and a script")
+        at_most(MAX_END_LENGTH, max(len(end) for s in scripts for end in s), "letters in an affix")
         self._column = np.zeros(size, np.intp)  # column 0: letters that no script names
         self._column[[symbols[letter] for letter in named]] = np.arange(1, len(named) + 1)
         columns = {letter: column for column, letter in enumerate(named, 1)}

@@ -7,7 +7,7 @@ from unicodedata import combining, normalize
 
 import numpy as np
 
-from zoo.errors import ZooError
+from zoo.errors import at_most
 from zoo.mcnam.real.dimensions import infer_dimensions
 from zoo.mcnam.real.orthography import Orthography
 from zoo.mcnam.real.scripts import Matcher, Script, Speller, collect
@@ -45,17 +45,7 @@ def build_vocabulary(rows: Rows, old: Mapping[str, Any] | None = None) -> dict[s
         "tags": _extended(old["tags"], spellings.values()),
         "bundles": list(written.values()),
     }
-    for name, limit in LIMITS.items():
-        if len(vocabulary[name]) > limit:
-            raise ZooError(
-                f"The data has {len(vocabulary[name]):,} {name}; the limit is {limit:,}."
-            )
-
-    if len(lemmas) * len(written) > MAX_CELLS:
-        raise ZooError(
-            f"{len(lemmas):,} lemmas by {len(written):,} bundles is over the limit of "
-            f"{MAX_CELLS:,} paradigm cells."
-        )
+    _check_limits(vocabulary)
 
     capitals: Counter[int] = Counter()
     for lemma, bundle_number in zip(rows["lemma"], bundles, strict=True):
@@ -72,6 +62,13 @@ def build_vocabulary(rows: Rows, old: Mapping[str, Any] | None = None) -> dict[s
     }
 
 
+def _check_limits(vocabulary: Mapping[str, Any]) -> None:
+    for name, limit in LIMITS.items():
+        at_most(limit, len(vocabulary[name]), name)
+    cells = len(vocabulary["lemmas"]) * len(vocabulary["bundles"])
+    at_most(MAX_CELLS, cells, "paradigm cells, which is lemmas times bundles")
+
+
 def _extended(old: Sequence[str], entries: Iterable[str]) -> list[str]:
     return [*old, *sorted(set(entries).difference(old))]
 
@@ -80,6 +77,8 @@ class Vocabulary:
     """The look-up tables for the output of `build_vocabulary`."""
 
     def __init__(self, entries: Mapping[str, Any]) -> None:
+        _check_limits(entries)
+        at_most(len(entries["tags"]), sum(len(own) or 1 for own in entries["dimensions"]), "values")
         self.orthography = Orthography(**entries["orthography"])
         symbols = {letter: n for n, letter in enumerate(entries["letters"], FIRST_LETTER)}
         self._letters = frozenset(symbols)

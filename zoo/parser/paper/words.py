@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 from torch import Tensor
 
-from zoo.errors import ZooError, did_you_mean
+from zoo.errors import ZooError, at_most, did_you_mean
 from zoo.model import Corpus
 from zoo.parser.interfaces import WordLevel
 from zoo.parser.metrics import Row
@@ -18,6 +18,7 @@ _TOKEN = re.compile(r"\w+(?:['’-]\w+)*|\.\.\.|\S")
 _SILENCE = re.compile(r"[.,;:!?…\"“”'‘’()–—-]*")
 _CONTENT = {"noun", "pronoun", "verb", "relative", "conjunction", "particle"}
 MAX_LEXICON = 60_000  # classes are counted in 16 bits
+MAX_FEATURES = 200
 
 
 class Lexicon(WordLevel):
@@ -33,6 +34,10 @@ class Lexicon(WordLevel):
 
     def _compile(self) -> None:
         words, features = self.vocabulary["lexicon"], self.vocabulary["features"]
+        at_most(MAX_LEXICON, len(words), "words")
+        at_most(
+            MAX_FEATURES, max(len(features), len(self.vocabulary["roles"])), "features or roles"
+        )
         classes = {own: n for n, own in enumerate(dict.fromkeys(map(frozenset, words.values())), 1)}
         patterns = [[feature in own for feature in features] for own in [(), *classes]]
         self.register_buffer(

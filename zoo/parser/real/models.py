@@ -5,7 +5,7 @@ from typing import Any, ClassVar
 import numpy as np
 from torch import Tensor, nn
 
-from zoo.errors import ZooError
+from zoo.errors import ZooError, at_most
 from zoo.model import Corpus
 from zoo.parser.assembly import Parser
 from zoo.parser.base import ParsingModel
@@ -15,6 +15,7 @@ from zoo.parser.real.words import MAX_LOOKAHEAD, Batch, OpenVocabulary
 from zoo.parser.subnet import Subnet
 
 Settings = dict[str, Any] | None
+MAX_LAYERS = 16
 
 
 class _ForTreebanks(ParsingModel):
@@ -79,6 +80,7 @@ class TreebankSubnet(_ForTreebanks, Subnet):
         for name, default in {**self.sizes, "reach": [24, 16]}.items():
             self.hparams[name] = default if self.hparams[name] is None else self.hparams[name]
         self.require(positive=[*self.sizes, "lr"], shares=["dropout", "weight_decay"])
+        at_most(MAX_LAYERS, self.hparams["layers"], "layers")
         if not 0 <= lookahead <= MAX_LOOKAHEAD:
             raise ZooError(f"lookahead must be from 0 to {MAX_LOOKAHEAD}, not {lookahead}.")
         if len(reach := self.hparams["reach"]) != 2 or not all(
@@ -150,3 +152,13 @@ class TreebankParser(_ForTreebanks, Parser):
         super().__init__()
         self.save_hyperparameters(logger=False)
         self.make_parts()
+
+    def grow(self, corpus: Corpus) -> None:
+        """Adds new spellings, tags and roles. A subnet alone adds none, to fit its parser still."""
+        assert isinstance(self.word_level, OpenVocabulary)
+        learned, known = self.state_dict(), len(self.hparams["vocabulary"]["features"])
+        self.install(self.word_level.extended(corpus))
+        self.take_weights(learned)
+        for subnet in self.subnets():  # a new feature starts as an unknown one, which is row 0
+            table = subnet.get_parameter("network.reader.table").data
+            table[1 + known :] = table[0]

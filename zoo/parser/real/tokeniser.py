@@ -21,7 +21,7 @@ _TOKEN = re.compile(
     | [.!?]+ | (?P<mark>\S)(?P=mark)*[\ufe0f{_MARKS}]*""",
     re.VERBOSE,
 )
-_LEAST_COUNT = 3
+_LEAST_COUNT, _MOST_PIECES = 3, 20
 
 
 def learn_conventions(
@@ -63,7 +63,8 @@ def _folded(word: str) -> str:
 
 class Tokeniser:
     def __init__(self, conventions: Mapping[str, Any]) -> None:
-        self.contractions = conventions["contractions"]
+        contractions = conventions["contractions"].items()
+        self.contractions = {token: own for token, own in contractions if len(own) <= _MOST_PIECES}
         self.endings, self.beginnings = (
             sorted(conventions[name], key=len, reverse=True) for name in ("endings", "beginnings")
         )

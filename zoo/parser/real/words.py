@@ -11,8 +11,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from zoo.errors import ZooError, did_you_mean
-from zoo.model import Corpus
+from zoo.errors import ZooError, at_most, did_you_mean
+from zoo.model import MAX_UNITS, Corpus
 from zoo.parser.base import ParsingModel
 from zoo.parser.interfaces import WordLevel
 from zoo.parser.metrics import Row
@@ -24,7 +24,7 @@ DEFAULTS = {"features": 8000, "vectors": None, "vector_size": 128, "like": None}
 MAX_LOOKAHEAD = 4
 END, UNSEEN = -2, -1  # stand for the words past a text's end, and for those not yet heard
 Entry = tuple[np.ndarray, np.ndarray]  # the features of a word, and its vector
-_MAX_PIECES, _MAX_TAGS, _CACHED_WORDS = 4, 128, 50_000
+_MAX_PIECES, _MAX_TAGS, _MAX_ROLES, _CACHED_WORDS = 4, 128, 500, 50_000
 _SAME_SIGNS = str.maketrans("’‘“”–—…", "''\"\"--.", "\xad\u200b\u200e\u200f\ufeff")
 _RUNS = re.compile(r"(.)\1+")
 
@@ -69,6 +69,8 @@ class OpenVocabulary(WordLevel):
 
     def __init__(self, vocabulary: dict[str, Any]) -> None:
         super().__init__(vocabulary)
+        at_most(_MAX_ROLES, len(vocabulary["roles"]), "roles")
+        at_most(MAX_UNITS, vocabulary["vector_size"], "numbers in a word vector")
         self._features = {name: n for n, name in enumerate(vocabulary["features"], 1)}
         self._pieces = {piece: n for n, piece in enumerate(vocabulary["pieces"].split())}
         self._tags = {tag: n for n, tag in enumerate(vocabulary["tags"])}
@@ -119,6 +121,14 @@ class OpenVocabulary(WordLevel):
         if vectors is not None:
             word_level.vectors = vectors
         return word_level
+
+    def extended(self, corpus: Corpus) -> Self:
+        """With the corpus's own features, tags and roles after these, and without the vectors."""
+        vocabulary, new = dict(self.vocabulary), self.from_corpus(corpus, {"word_level": None})
+        for key, known in ("features", self._features), ("tags", self._tags):
+            vocabulary[key] = [*known, *(own for own in new.vocabulary[key] if own not in known)]
+        roles = [own for own in new.vocabulary["roles"] if (own[0], None) not in self._roles]
+        return type(self)(vocabulary | {"roles": vocabulary["roles"] + roles})
 
     @classmethod
     def _borrowed(cls, name: str) -> Self:

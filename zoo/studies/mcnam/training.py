@@ -1,59 +1,87 @@
-"""Trains all the networks of a study, in as few stacks as their shapes allow."""
+"""Trains all the networks of a study, in a few stacks."""
 
+import math
 from collections import defaultdict
-from collections.abc import Callable, Mapping
-from typing import Any
+from collections.abc import Callable, Iterator, Mapping
+from itertools import chain
+from typing import Any, NamedTuple
 
+import numpy as np
 import torch
 from pandas import DataFrame
 from pytorch_lightning import Callback, LightningModule, Trainer
 
 from datamodules.artificial.datamodule import ArtificialDataModule
+from zoo.cluster import spread
 from zoo.errors import ZooError
+from zoo.mcnam.paper.online import BLOCK
 from zoo.mcnam.paper.stack import Stack
-from zoo.progress import Progress
+from zoo.studies.fitting import fit
 
 TEST_EVERY = 25
+MOST_STACKS = 8  # of one shape
 KEYS = ["rule", "model", "seed", "epoch"]
 ACCURACIES = ["root_accuracy", "inflection_accuracy"]
+
+
+class Job(NamedTuple):
+    """One stack, in a form that a worker can take."""
+
+    kind: Callable[..., Stack]
+    model: dict[str, Any]
+    data: dict[str, Any]
+    members: list[tuple[str, str, int]]  # each network's rule, model and seed
+    epochs: int
+    device: str
+
+    def fit(self) -> tuple[Stack, "Tests"]:
+        data, tests = ArtificialDataModule(**self.data), Tests(self.members)
+        if not data.size("test"):
+            raise ZooError("A study needs test words. Raise --data.test.")
+        stack, title = self.kind(**self.model), f"{len(self.members)} networks"
+        return fit(stack, data, self.epochs, self.device, title, tests), tests
+
+
+def jobs(
+    kind: Callable[..., Stack], settings: Any, models: Mapping[str, dict[str, Any]]
+) -> Iterator[Job]:
+    """`models` holds what sets each model's networks apart. Networks with one seed share their
+    language, so models can be compared pair by pair. The settings alone decide the stacks."""
+    first = settings.seed * settings.networks
+    data = {**settings.data.as_dict(), "languages": settings.networks, "seed": first}
+    shapes = defaultdict(list)
+    for rule in ArtificialDataModule(**data).rules:
+        shapes[rule.shape].append(rule.name)
+    for rules in shapes.values():
+        each = len(rules) * len(models)
+        count = min(settings.networks, MOST_STACKS, math.ceil(each * settings.networks / BLOCK))
+        for seeds in np.array_split(np.arange(first, first + settings.networks), count):
+            members = [
+                (r, model, seed) for model in models for r in rules for seed in seeds.tolist()
+            ]
+            networks = [
+                {
+                    **models[model],
+                    "seed": seed,
+                    "language": ArtificialDataModule.language(rule, seed),
+                }
+                for rule, model, seed in members
+            ]
+            own = data | {"rules": rules, "languages": len(seeds), "seed": int(seeds[0])}
+            model = {**settings.model.as_dict(), "networks": networks}
+            yield Job(kind, model, own, members, settings.epochs, settings.device)
+
+
+def _tested(job: Job) -> list[dict[str, Any]]:
+    return job.fit()[1].rows
 
 
 def train(
     kind: Callable[..., Stack], settings: Any, models: Mapping[str, dict[str, Any]]
 ) -> DataFrame:
-    """A row for each rule, model, seed and tested epoch.
-
-    `models` holds what sets each model's networks apart. Networks with one seed share their
-    language, so models can be compared pair by pair.
-    """
-    first = settings.seed * settings.networks
-    data_settings = {**settings.data.as_dict(), "languages": settings.networks, "seed": first}
-    shapes = defaultdict(list)
-    for rule in ArtificialDataModule(**data_settings).rules:
-        shapes[rule.shape].append(rule.name)
-    rows = []
-    for rules in shapes.values():
-        data_settings["rules"] = rules
-        data = ArtificialDataModule(**data_settings)
-        if not data.size("test"):
-            raise ZooError("A study needs test words. Raise --data.test.")
-        members = [(rule, model, seed) for model in models for rule in rules for seed in data.seeds]
-        networks = [
-            {**models[model], "seed": seed, "language": data.language(rule, seed)}
-            for rule, model, seed in members
-        ]
-        tests = Tests(members)
-        Trainer(
-            accelerator="cpu",
-            max_epochs=settings.epochs,
-            callbacks=[tests, Progress(f"{len(members)} networks")],
-            logger=False,
-            enable_checkpointing=False,
-            enable_model_summary=False,
-            limit_val_batches=0,
-        ).fit(kind(networks=networks, **settings.model.as_dict()), datamodule=data)
-        rows += tests.rows
-    results = DataFrame(rows)
+    """A row for each rule, model, seed and tested epoch."""
+    parts: list[Any] = spread(_tested, jobs(kind, settings, models), otherwise=map)
+    results = DataFrame(list(chain(*parts)))
     ranks = {name: rank for rank, name in enumerate([*results.rule.unique(), *models])}
     return results.sort_values(KEYS, key=lambda c: c.map(ranks) if c.name in KEYS[:2] else c)
 

@@ -15,7 +15,6 @@ from zoo.commands.configs import read_config
 from zoo.nas import Genome, Search, Settings
 from zoo.nas.breeding import paper_fitness
 from zoo.nas.metrics import losses
-from zoo.nas.passes import outputs_of
 from zoo.nas.stack import Stack, first_weights
 from zoo.plots import evolution
 from zoo.studies.nas.searching import STAND_IN, options, search, seeds
@@ -45,7 +44,7 @@ def _fixed_nets(own: Search) -> dict[str, float]:
 
     def measure() -> list[float]:
         return (
-            losses(outputs_of(stack, course.examples), course.examples.labels, "mse")
+            losses(course.outputs(stack, course.examples), course.examples.labels, "mse")
             .mean(1)
             .tolist()
         )

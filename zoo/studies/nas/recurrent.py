@@ -27,7 +27,7 @@ def run(given: Any) -> Findings:
     for language in GRAMMARS:
         for seed in seeds(given):
             data = WordOrderDataModule(language, SEEN, seed=seed)
-            one_net = SimpleNamespace(population=2, generations=0)
+            one_net = SimpleNamespace(population=2, generations=0, device=given.device)
             nets = {
                 FOUND: search(language, data, SETTINGS, given)[1],
                 PLAIN: search(PLAIN, data, replace(SETTINGS, start=RNN.to_dict()), one_net)[1],

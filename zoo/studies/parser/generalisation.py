@@ -19,9 +19,9 @@ from zoo.studies.parser.training import (
     SHARING,
     UNSHARED,
     Pair,
+    each_pair,
     lead,
     measured,
-    pairs,
 )
 from zoo.studies.statistics import Estimate, estimates
 from zoo.studies.study import Claim, Findings, Study
@@ -54,15 +54,17 @@ def _subnets(parser: PaperParser, rows: list[Row]) -> Iterator[dict[str, Any]]:
         yield {"test": f"{name} subnet, real input", "count": len(rows), "accuracy": real}
 
 
+def _records(pair: Pair) -> list[dict[str, Any]]:
+    records, tests = [], _tests(pair)
+    for model, parser in pair.parsers.items():
+        own = [{"test": test, **measured(parser, rows)} for test, rows in tests.items()]
+        own += _subnets(parser, tests[NEW])
+        records += [{"model": model, "seed": pair.seed, **record} for record in own]
+    return records
+
+
 def run(settings: Any) -> Findings:
-    records = []
-    for pair in pairs(settings):
-        tests = _tests(pair)
-        for model, parser in pair.parsers.items():
-            own = [{"test": test, **measured(parser, rows)} for test, rows in tests.items()]
-            own += _subnets(parser, tests[NEW])
-            records += [{"model": model, "seed": pair.seed, **record} for record in own]
-    results = DataFrame(records).dropna()
+    results = DataFrame(each_pair(_records, settings)).dropna()
     is_part = results.test.str.contains("subnet")
     whole, parts = (
         estimates(results[own], ["test", "model"], ["accuracy"]) for own in (~is_part, is_part)

@@ -12,7 +12,16 @@ from datamodules.parses.rows import Row
 from zoo import load
 from zoo.parser import PaperParser
 from zoo.plots.accuracy import bars
-from zoo.studies.parser.training import PAPER_SIZE, SHARED, SHARING, UNSHARED, lead, measured, pairs
+from zoo.studies.parser.training import (
+    PAPER_SIZE,
+    SHARED,
+    SHARING,
+    UNSHARED,
+    Pair,
+    each_pair,
+    lead,
+    measured,
+)
 from zoo.studies.statistics import Estimate, estimates
 from zoo.studies.study import Claim, Findings, Study
 
@@ -30,18 +39,21 @@ def _corrupted(rows: list[Row], rng: Random) -> Iterator[tuple[dict[str, str], l
             yield {"noise": name, "clauses": clauses}, changed[:SAMPLE]
 
 
+def _records(pair: Pair) -> list[dict[str, Any]]:
+    records = []
+    for sentences, split in (TRAINING, "train"), (NEW, "test"):
+        parsers: dict[str, Any] = pair.parsers | (
+            {SHIPPED: load(SHIPPED)} if sentences == NEW else {}
+        )
+        for condition, rows in _corrupted(pair.rows(split), Random(pair.seed)):
+            for model, parser in parsers.items():
+                keys = {"model": model, "seed": pair.seed, "sentences": sentences, **condition}
+                records.append(keys | measured(parser, rows))
+    return records
+
+
 def run(settings: Any) -> Findings:
-    records, shipped = [], load(SHIPPED)
-    for pair in pairs(settings):
-        for sentences, split in (TRAINING, "train"), (NEW, "test"):
-            parsers: dict[str, Any] = pair.parsers | (
-                {SHIPPED: shipped} if sentences == NEW else {}
-            )
-            for condition, rows in _corrupted(pair.rows(split), Random(pair.seed)):
-                for model, parser in parsers.items():
-                    keys = {"model": model, "seed": pair.seed, "sentences": sentences, **condition}
-                    records.append(keys | measured(parser, rows))
-    results = DataFrame(records).dropna()
+    results = DataFrame(each_pair(_records, settings)).dropna()
     tables, figures = {}, {}
     for sentences, own in results.groupby("sentences", sort=False):
         wide = own.pivot_table("accuracy", ["noise", "model", "seed"], "clauses", sort=False)

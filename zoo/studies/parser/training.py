@@ -1,17 +1,19 @@
 """Trains the parsers of a study: for each seed, one with shared weights and one without."""
 
-from collections.abc import Iterator
+from collections.abc import Callable
+from functools import partial
+from itertools import chain
 from typing import Any, NamedTuple
 
 from pandas import DataFrame
-from pytorch_lightning import Trainer
 
 from datamodules.grammar.datamodule import GrammarDataModule, paper_row
 from datamodules.parses.rows import Row, as_columns
+from zoo.cluster import spread
 from zoo.errors import ZooError
 from zoo.parser import PaperParser, assemble
 from zoo.parser.base import ParsingModel
-from zoo.progress import Progress
+from zoo.studies.fitting import fit
 from zoo.studies.statistics import Estimate
 
 SHARED, UNSHARED = "shared", "unshared"
@@ -38,38 +40,30 @@ class Pair(NamedTuple):
         return [paper_row(sentence) for sentence in self.data.trees[split] if sentence.fits()]
 
 
-def pairs(settings: Any) -> Iterator[Pair]:
+def each_pair(
+    measure: Callable[[Pair], list[dict[str, Any]]], settings: Any
+) -> list[dict[str, Any]]:
+    """The records that `measure` makes of each seed's parsers."""
     if not settings.data.held_out:
         raise ZooError("A study needs test sentences. Raise --data.held_out.")
-    own = settings.model.as_dict()
-    for seed in range(settings.seed * settings.networks, (settings.seed + 1) * settings.networks):
-        data = GrammarDataModule(**settings.data.as_dict(), seed=seed)
-        shared = _fit(PaperParser(**own, seed=seed), data, settings.epochs, f"Seed {seed}")
-        # The other subnets train alone, so they would come out the same again.
-        unshared = [
-            _fit(
-                type(part)(**part.own_settings() | {"shared": False}),
-                data,
-                settings.epochs,
-                f"Unshared {name}",
-            )
-            for name in ("phrase", "roles")
-            for part in [shared.part(name)]
-        ]
-        yield Pair(seed, data, {SHARED: shared, UNSHARED: assemble(shared, *unshared)})
+    seeds = range(settings.seed * settings.networks, (settings.seed + 1) * settings.networks)
+    return list(chain(*spread(partial(_measured_pair, measure, settings), seeds, otherwise=map)))
 
 
-def _fit(model: Any, data: GrammarDataModule, epochs: int, title: str) -> Any:
-    Trainer(
-        accelerator="cpu",
-        max_epochs=epochs,
-        callbacks=[Progress(title)],
-        logger=False,
-        enable_checkpointing=False,
-        enable_model_summary=False,
-        limit_val_batches=0,
-    ).fit(model, datamodule=data)
-    return model.eval()
+def _measured_pair(measure: Callable[[Pair], Any], settings: Any, seed: int) -> Any:
+    data = GrammarDataModule(**settings.data.as_dict(), seed=seed)
+
+    def trained(model: Any, title: str) -> Any:
+        return fit(model, data, settings.epochs, settings.device, title)
+
+    shared = trained(PaperParser(**settings.model.as_dict(), seed=seed), f"Seed {seed}")
+    # The other subnets train alone, so they would come out the same again.
+    unshared = [
+        trained(type(part)(**part.own_settings() | {"shared": False}), f"Unshared {name}")
+        for name in ("phrase", "roles")
+        for part in [shared.part(name)]
+    ]
+    return measure(Pair(seed, data, {SHARED: shared, UNSHARED: assemble(shared, *unshared)}))
 
 
 def measured(model: ParsingModel, rows: list[Row]) -> dict[str, Any]:

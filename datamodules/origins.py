@@ -1,0 +1,73 @@
+"""What a DataModule's `path` stands for: a file, a named corpus, a dataset folder or a hub id."""
+
+import re
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from datasets import DatasetDict, Features
+
+from datamodules import catalogue, publishing
+from datamodules.errors import DataError
+from datamodules.upstream.fetching import fetch
+
+# What ends like a file's name is taken for one.
+_REPO = re.compile(r"(\w[\w.-]*/\w(?![\w.-]*\.[A-Za-z]+$)[\w.-]*)(?:@(.+))?", re.ASCII)
+
+
+class Origin(NamedTuple):
+    name: str  # for cards, so without this machine's folders
+    card: dict[str, Any]  # the language, licence, source and credit, if they are known
+    manifest: dict[str, Any]
+    file: str = ""
+    test_file: str | None = None
+    dataset: DatasetDict | None = None
+
+    @property
+    def splits(self) -> DatasetDict | None:
+        """Of a dataset that has been split."""
+        return self.dataset if self.manifest or len(self.dataset or ()) > 1 else None
+
+    def rows(self) -> dict[str, list[Any]] | None:
+        """Of a dataset that has not."""
+        return None if self.dataset is None else self.dataset["train"].to_dict()
+
+
+def find_origin(path: str | None, features: Features | None) -> Origin:
+    if path is None:
+        return Origin("", {}, {})
+    place, corpora = Path(path).expanduser(), catalogue.corpora()
+    if path in corpora and not place.exists():
+        if corpora[path].is_generated:
+            made = corpora[path].datamodule()
+            return _stored(path, made.dataset, made.manifest(), features)
+        return fetched(path, fetch(path))
+    repo = _REPO.fullmatch(path)
+    # A slip in the name of a local folder must not fetch a stranger's rows.
+    if repo and not (place.exists() or (place.parent.is_dir() and not repo[2])):
+        return _stored(path, *publishing.read(publishing.download(*repo.groups()), path), features)
+    if place.is_dir():
+        return _stored(place.resolve().name, *publishing.read(place, path), features)
+    return Origin(place.name, {}, {}, path)
+
+
+def fetched(name: str, files: dict[str, Path]) -> Origin:
+    corpus = catalogue.corpora()[name]
+    test_file = str(files[corpus.tested_on]) if corpus.tested_on in files else None
+    return Origin(name, corpus.card, {}, str(files["train"]), test_file)
+
+
+def _stored(
+    name: str, dataset: DatasetDict, manifest: dict[str, Any], features: Features | None
+) -> Origin:
+    if features is not None:
+        for split, rows in dataset.items():
+            if missing := [column for column in features if column not in rows.features]:
+                raise DataError(f"{name} has no column {missing[0]!r}, so it is for another task.")
+            if any(rows.data.column(column).null_count for column in features):
+                raise DataError(f"{name} has rows with missing values in its {split} split.")
+            dataset[split] = rows = rows.select_columns(list(features))
+            try:
+                dataset[split] = rows if rows.features == features else rows.cast(features)
+            except (TypeError, ValueError, NotImplementedError):
+                raise DataError(f"The columns of {name} must have the types {features}.") from None
+    return Origin(name, manifest.get("card", {}), manifest, dataset=dataset)

@@ -1,0 +1,1 @@
+"""Fetches the real-data corpora from where their makers keep them."""

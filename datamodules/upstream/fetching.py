@@ -1,0 +1,104 @@
+"""Turns upstream files, at pinned commits, into the plain files that the readers take."""
+
+import logging
+import os
+import shutil
+import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from http.client import HTTPException
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from urllib.request import urlopen
+
+from datamodules.catalogue import NamedCorpus, corpora
+from datamodules.errors import DataError
+from datamodules.upstream.propbank import join_propbank
+from datamodules.upstream.ratings import mean_ratings
+
+log = logging.getLogger(__name__)
+
+TIMEOUT = 60  # seconds of silence
+
+
+def cache_folder(name: str) -> Path:
+    home = Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache") / "connectionist-zoo"
+    commits = "-".join(commit[:12] for commit in corpora()[name].repos.values())
+    return Path(os.environ.get("ZOO_CACHE") or home).expanduser() / f"{name}-{commits}"
+
+
+def fetch(name: str) -> dict[str, Path]:
+    """The file of each split, in the cache."""
+    folder = cache_folder(name)
+    if not folder.is_dir():
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        with TemporaryDirectory(dir=folder.parent) as scratch:
+            convert(name, made := Path(scratch, name))
+            if not folder.is_dir():  # another process may have been quicker
+                made.rename(folder)
+    return {file.stem: file for file in sorted(folder.iterdir())}
+
+
+def convert(name: str, folder: Path, clones: Path | None = None) -> dict[str, Path]:
+    """Downloads, unless `clones` is a folder that holds the repositories, or is the only one."""
+    corpus = corpora()[name]
+    ending = "conllu" if corpus.package == "treebank" else "tsv"
+    with TemporaryDirectory() as scratch:
+        try:
+            contents = _contents(corpus, clones, Path(scratch))
+        except (zipfile.BadZipFile, UnicodeDecodeError) as error:
+            raise DataError(f"The upstream files of {name} are damaged: {error}") from None
+    folder.mkdir(parents=True, exist_ok=True)
+    files = {split: folder / f"{split}.{ending}" for split in contents}
+    for split, file in files.items():
+        file.write_bytes(contents[split])
+    return files
+
+
+def _contents(corpus: NamedCorpus, clones: Path | None, scratch: Path) -> dict[str, bytes]:
+    def clone(repo: str) -> Path:
+        assert clones is not None
+        own = clones / repo.partition("/")[2]
+        return own if own.is_dir() else clones
+
+    if corpus.conversion == "propbank":  # of over 2,000 small files
+        if clones is not None:
+            return join_propbank(*map(clone, corpus.repos))
+        archives = (
+            _download(f"{repo}/archive/{commit}.zip", scratch / commit)
+            for repo, commit in corpus.repos.items()
+        )
+        with _opened(next(archives)) as treebank, _opened(next(archives)) as propbank:
+            return join_propbank(treebank, propbank)
+
+    ((repo, commit),) = corpus.repos.items()
+
+    def read(path: str) -> bytes:
+        if clones is not None:
+            return (clone(repo) / path).read_bytes()
+        return _download(f"{repo}/raw/{commit}/{path}", scratch / "file").read_bytes()
+
+    if corpus.conversion == "ratings":
+        return {"train": mean_ratings(read(corpus.files["train"][0]))}
+    return {split: b"\n".join(map(read, paths)) for split, paths in corpus.files.items()}
+
+
+@contextmanager
+def _opened(archive: Path) -> Iterator[zipfile.Path]:
+    with zipfile.ZipFile(archive) as content:
+        yield next(zipfile.Path(content).iterdir())
+
+
+def _download(path: str, target: Path) -> Path:
+    url = f"{os.environ.get('ZOO_GITHUB', 'https://github.com').rstrip('/')}/{path}"
+    log.info("Fetching %s", url)
+    try:
+        with urlopen(url, timeout=TIMEOUT) as response, target.open("wb") as file:
+            shutil.copyfileobj(response, file)
+            if getattr(response, "length", None):
+                raise OSError("it was cut short")
+    except (OSError, HTTPException) as error:
+        raise DataError(
+            f"Could not fetch {url}: {error}. If you have the data, give --data.path."
+        ) from None
+    return target

@@ -1,0 +1,102 @@
+"""Joins PropBank's stand-off labels to the English Web Treebank, by document and position."""
+
+import logging
+import re
+from collections.abc import Iterator
+from importlib.resources.abc import Traversable
+
+from datamodules.errors import DataError
+
+log = logging.getLogger(__name__)
+
+_TAG, _ROLESET, _FIRST_PREDICATE = 4, 7, 8  # the columns of a .gold_skel file
+_XPOS, _MISC = 4, 9
+LEAST_AGREEMENT = 0.5  # of a sentence's tags; the treebank has corrected some since
+
+
+def join_propbank(treebank: Traversable, propbank: Traversable) -> dict[str, bytes]:
+    """CoNLL-U for train and dev. Without upstream's lists, every document is for training."""
+    extras = treebank / "not-to-release"
+    documents = dict(_documents(extras / "sources", ".xml.conllu"))
+    labels = dict(_documents(propbank / "data" / "google" / "ewt", ".xml.gold_skel"))
+    if not documents.keys() & labels.keys():
+        raise DataError(
+            "Found no document in both UD_English-EWT/not-to-release/sources and "
+            "propbank-release/data/google/ewt."
+        )
+    lists = {split: extras / "file-lists" / f"files.{split}" for split in ("train", "dev")}
+    splits = {
+        split: [line.rpartition("/")[2].partition(".xml")[0] for line in _text(own).split()]
+        for split, own in lists.items()
+        if own.is_file()
+    } or {"train": sorted(documents)}
+    contents = {}
+    for split, names in splits.items():
+        sentences = [
+            sentence
+            for name in names
+            if name in documents
+            for sentence in _join(_text(documents[name]), _text(labels.get(name)))
+        ]
+        kept = [own for own in sentences if own]
+        log.info("%s: %d of %d sentences line up with PropBank", split, len(kept), len(sentences))
+        contents[split] = "".join(kept).encode()
+    return contents
+
+
+def _text(file: Traversable | None) -> str:
+    return "" if file is None else file.read_text("utf-8")
+
+
+def _documents(folder: Traversable, ending: str) -> Iterator[tuple[str, Traversable]]:
+    for entry in folder.iterdir() if folder.is_dir() else ():
+        if entry.name.endswith(ending):
+            yield entry.name.removesuffix(ending), entry
+        else:
+            yield from _documents(entry, ending)
+
+
+def _blocks(text: str) -> list[list[str]]:
+    return [block.split("\n") for block in re.split(r"\n\s*\n", text.strip()) if block]
+
+
+def _join(document: str, skeletons: str) -> list[str | None]:
+    """None for a sentence that does not line up."""
+    sentences, labels = _blocks(document), _blocks(skeletons)
+    if len(sentences) != len(labels):
+        return [None] * len(sentences)
+    return list(map(_labelled, sentences, labels))
+
+
+def _labelled(sentence: list[str], skeleton: list[str]) -> str | None:
+    lines = [own.split("\t") for own in sentence if not own.startswith(("# newdoc", "# newpar"))]
+    words, rows = [own for own in lines if own[0].isdigit()], [own.split() for own in skeleton]
+    predicates = [
+        number for number, row in enumerate(rows) if row[_ROLESET:][:1] not in ([], ["-"])
+    ]
+    if len(words) != len(rows) or any(
+        len(own) < _FIRST_PREDICATE + len(predicates) for own in rows
+    ):
+        return None
+    agreeing = sum(word[_XPOS] == row[_TAG] for word, row in zip(words, rows, strict=True))
+    if agreeing < LEAST_AGREEMENT * len(words):
+        return None
+    for column, number in enumerate(predicates, _FIRST_PREDICATE):
+        if not (spans := _spans([row[column] for row in rows])):
+            return None
+        notes = [words[number][_MISC], f"PbArgs={spans}", f"PbRoleset={rows[number][_ROLESET]}"]
+        words[number][_MISC] = "|".join(own for own in notes if own != "_")
+    return "".join("\t".join(line) + "\n" for line in lines) + "\n"
+
+
+def _spans(cells: list[str]) -> str | None:
+    """From brackets such as "(ARG0*" and "*)"."""
+    spans, unclosed = [], []
+    for position, cell in enumerate(cells, 1):
+        unclosed += [(label, position) for label in re.findall(r"\(([^(*]+)", cell)]
+        for _ in range(cell.count(")")):
+            if not unclosed:
+                return None
+            label, start = unclosed.pop()
+            spans.append(f"{label}:{start}-{position}")
+    return None if unclosed else ",".join(spans)

@@ -1,0 +1,52 @@
+"""`zoo fit --start`"""
+
+from pathlib import Path
+
+import toy
+
+from zoo import load
+
+
+def test_an_analyser_learns_new_letters_lemmas_and_tags(zoo, toy_model):
+    old = toy.lemmas(60)
+    new = [(lemma, lemma + "ßy", "N;VOC;SG") for lemma in [*old, "žuri"]] + toy.rows([*old, "žuri"])
+    data = "--data.path", toy.write(Path("new.tsv"), new), "--trainer.max_epochs", 8
+    assert zoo("fit", "--start", toy_model, *data, "--model.lr", 0.005, "--output", "m").code == 0
+    model = load("m")
+    best = [word.analyses[0] for word in model.predict(["žurißy", "kekilarda"])]
+    assert [(own.lemma, own.features[1]) for own in best] == [("žuri", "VOC"), ("keki", "LOC")]
+    assert model.hparams["lr"] == 0.005 and "Trained further" in model.card["source"]
+
+
+def test_a_paper_model_keeps_its_modules_for_another_language(zoo):
+    options = "--data.rules", "prefix", "--data.seed", 5, "--model.lr", 1e-6
+    fit = "fit", "--start", "mcnam-v2-suffix", *options, "--trainer.max_epochs", 1, "--output", "m"
+    assert zoo(*fit).code == 0
+    old, new = load("mcnam-v2-suffix"), load("m")
+    assert new.vocabulary.answers != old.vocabulary.answers
+    assert new.core.layers[0].input.allclose(old.core.layers[0].input, atol=1e-3)
+
+
+def test_a_parser_keeps_what_it_knew_and_its_credit(zoo, treebank_file):
+    data = "--data.path", treebank_file, "--trainer.max_epochs", 1, "--finish", 0
+    assert zoo("fit", "--start", "parser-fr", *data, "--output", "m").code == 0
+    old, new = load("parser-fr"), load("m")
+    assert "[vous AGENT] [prenez ACTION]" in str(new.predict(["vous prenez la rue"])[0])
+    assert new.card["credit"] == old.card["credit"] and "name" not in new.card
+    assert any(not own.equal(old.state_dict()[k]) for k, own in new.state_dict().items())
+
+
+def test_a_found_net_learns_a_new_category(zoo):
+    frames = load("nas-acceptability").encoder.columns[1]["values"]
+    rows = [f"{verb}\t{own}\t{n}" for own in frames for n, verb in enumerate(["blick", "glorp"])]
+    Path("new.tsv").write_text("\n".join(["verb\tframe\tlabel", *rows]))
+    fit = "fit", "--start", "nas-acceptability", "--data.path", "new.tsv", "--model.lr", 1
+    assert zoo(*fit, "--output", "m").code == 0
+    judged = load("m").predict({"verb": own, "frame": frames[0]} for own in ("blick", "glorp"))
+    assert [own.label for own in judged] == [0, 1]
+
+
+def test_sizes_and_classes_cannot_change(refused, toy_model, toy_file):
+    start = "fit", "--start", toy_model, "--data.path", toy_file
+    assert "keeps its sizes" in refused(*start, "--model.letter_units", 5)
+    assert "another class" in refused(*start, "--model", "zoo.mcnam.MCNAMV1")

@@ -1,0 +1,99 @@
+"""`zoo data`"""
+
+import json
+import logging
+from argparse import ArgumentParser
+from collections.abc import Sequence
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from datamodules.catalogue import corpora
+from zoo.commands import configs
+from zoo.errors import ZooError, did_you_mean
+
+log = logging.getLogger(__name__)
+
+USAGE = {
+    "list": "[--json]",
+    "build": "NAME --output DIR [--data.path FILE_OR_CLONES] [--seed N] [--overwrite]",
+    "push": "NAME owner/repo [--data.path FILE_OR_CLONES] [--seed N] [--public]",
+    "fetch": "NAME",
+}
+
+
+def main(arguments: Sequence[str]) -> int:
+    _, action, name, *rest = [*arguments, "", ""][: max(3, len(arguments))]
+    usage = "\n".join(f"  zoo data {own} {options}" for own, options in USAGE.items())
+    if action in ("-h", "--help") or (action != "list" and name in ("-h", "--help")):
+        print(f"usage:\n{usage}")
+    elif action not in USAGE or (action != "list" and name[:1] in ("", "-")):
+        raise ZooError(f"Use one of these:\n{usage}")
+    elif action == "list":
+        _list(arguments[2:])
+    elif name not in corpora() and (action == "fetch" or not configs.exists(name)):
+        hint = did_you_mean(name, corpora()) or " `zoo data list` shows them."
+        raise ZooError(f"There is no corpus {name!r}.{hint}")
+    elif action == "fetch":
+        _fetch(name, rest)
+    else:
+        _publish(action, name, rest)
+    return 0
+
+
+def _list(arguments: Sequence[str]) -> None:
+    parser = ArgumentParser(prog="zoo data list")
+    parser.add_argument("--json", action="store_true", help="print one JSON object a line")
+    as_json = parser.parse_args(arguments).json
+    for name, corpus in corpora().items():
+        facts = {"name": name, "generated": corpus.is_generated, "summary": corpus.summary}
+        line = f"{name:<28}{'generated' if corpus.is_generated else 'fetched':<11}{corpus.summary}"
+        print(json.dumps(facts | {"license": corpus.card["license"]}) if as_json else line)
+
+
+def _fetch(name: str, arguments: Sequence[str]) -> None:
+    from datamodules.upstream.fetching import fetch
+
+    ArgumentParser(prog=f"zoo data fetch {name}").parse_args(arguments)
+    if corpora()[name].is_generated:
+        raise ZooError(f"{name} is generated, so there is nothing to fetch. Use zoo data build.")
+    print(*fetch(name).values(), sep="\n")
+
+
+def _publish(action: str, name: str, arguments: Sequence[str]) -> None:
+    from datasets import disable_progress_bars
+
+    from datamodules.base import CorpusDataModule
+    from datamodules.origins import fetched
+    from datamodules.upstream.fetching import convert
+    from zoo.commands.parser import Parser
+
+    disable_progress_bars()
+    parser, corpus = Parser(prog=f"zoo data {action} {name}"), corpora().get(name)
+    add = parser.add_argument
+    if action == "build":
+        add("--output", type=str, required=True, help="The dataset folder.")
+        add("--overwrite", action="store_true", help="Replace the corpus in --output.")
+    else:
+        add("repo", type=str, help="owner/repo")
+        add("--public", action="store_true", help="Make a new repo public.")
+    add("--seed", type=int, default=0, help="Seeds the generator or the split.")
+    parser.add_subclass_arguments(CorpusDataModule, "data", required=True)
+    config = configs.corpus_config(name) if corpus else configs.read_config(name)
+    options = parser.parse_args(["--data", json.dumps(config.get("data")), *arguments])
+    data: Any = parser.instantiate_data(options)
+    with TemporaryDirectory() as scratch:
+        if corpus and not corpus.is_generated and data.path != name:
+            if (local := Path(data.path).expanduser()).is_dir():
+                data.origin = fetched(name, convert(name, Path(scratch), local))
+            source = f"{corpus.card['source']} Made from a local copy, which may be a sample."
+            data.origin = data.origin._replace(card=corpus.card | {"source": source})
+        elif not corpus and not data.card:
+            keys = ("language", "license", "source", "credit")
+            card = {key: own for key, own in config.get("card", {}).items() if key in keys}
+            data.origin = data.origin._replace(card=card)
+        if action == "push":
+            print(f"{options.repo}@{data.push_to_hub(options.repo, private=not options.public)}")
+        else:
+            data.save_dataset(options.output, options.overwrite)
+            log.info("Saved %s in %s", data.manifest()["description"], options.output)
