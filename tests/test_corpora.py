@@ -9,6 +9,7 @@ from io import BytesIO
 from pathlib import Path
 
 import pytest
+import toy
 from datasets import load_dataset
 from huggingface_hub import DatasetCard
 
@@ -107,7 +108,7 @@ def test_a_recipe_fetches_its_pinned_files_once(zoo, hub, toy_file):
     ((repo, commit),) = corpora()["unimorph-tgl"].repos.items()
     hub.github[f"{repo}/raw/{commit}/tgl"] = toy_file.read_bytes()
     assert zoo("fit", "--config", "mcnam-tgl", *ONE_EPOCH, "--output", "m").code == 0
-    assert load("m").knows("keki") and commit in load("m").card["source"]
+    assert load("m").knows(toy.lemmas(60)[0]) and commit in load("m").card["source"]
     assert Path(zoo("data", "fetch", "unimorph-tgl").out.strip()).exists()
     assert zoo("evaluate", "m", "unimorph-tgl").code == 0 and len(hub.requests) == 1
 

@@ -8,10 +8,18 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from zoo.errors import ZooError
+
 if TYPE_CHECKING:
     from pandas import DataFrame
 
 _FORMULA_STARTS = ("=", "+", "-", "@")
+
+
+def unused(name: str, overwrite: bool) -> Path:
+    if (path := Path(name).expanduser()).exists() and not overwrite:
+        raise ZooError(f"{path} exists. Add --overwrite to replace it.")
+    return path
 
 
 @contextmanager

@@ -12,6 +12,7 @@ from pytorch_lightning import LightningModule
 from pytorch_lightning.utilities import rank_zero_only
 
 from zoo.errors import ZooError, at_most
+from zoo.hidden import HiddenUnits
 from zoo.pretrained import folder
 from zoo.pretrained.card import further_card, render_card
 
@@ -73,6 +74,10 @@ class Model(LightningModule):
     def evaluate(self, rows: Rows) -> dict[str, float]:
         raise NotImplementedError
 
+    def hidden_units(self) -> dict[str, list[HiddenUnits]]:
+        """By the name of their module, subnet or layer."""
+        raise NotImplementedError
+
     def calibrate(self, rows: Rows) -> None:
         """Fits the model's probabilities to held-out rows, if it has anything to fit."""
 
@@ -89,7 +94,7 @@ class Model(LightningModule):
         if stage == "fit":
             self.train()
             data = {} if self.corpus is None else {"data": self.corpus.describe()}
-            self.card, self.history = further_card(self.card, data), {}
+            self.card = further_card(self.card, data)
 
     def on_train_epoch_start(self) -> None:
         # An epoch's noise follows from the seed and the epoch, so a resumed run repeats it.

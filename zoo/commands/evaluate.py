@@ -4,13 +4,13 @@ import json
 from argparse import Namespace
 from collections.abc import Mapping
 
-from zoo import load
 from zoo.commands.labelled import read_labelled
+from zoo.commands.opening import open_model
 from zoo.pretrained.card import is_count
 
 
 def main(options: Namespace) -> int:
-    model = load(options.model, options.revision)
+    model = open_model(options)
     scores = model.evaluate(read_labelled(model, options.file))
     print(json.dumps(scores) if options.json else format_scores(scores))
     return 0

@@ -2,17 +2,15 @@
 
 import logging
 from argparse import Namespace
-from pathlib import Path
 
 from zoo import ZooError, load
+from zoo.files import unused
 
 log = logging.getLogger(__name__)
 
 
 def main(options: Namespace) -> int:
-    output = Path(options.output).expanduser()
-    if output.exists() and not options.overwrite:
-        raise ZooError(f"{output} exists. Add --overwrite to replace it.")
+    output = unused(options.output, options.overwrite)
     model = load(options.model, options.revision)
     if not hasattr(model, "export_onnx"):
         raise ZooError(f"Only found nets can be exported, and {options.model} is a {model.kind}.")

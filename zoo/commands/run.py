@@ -11,7 +11,8 @@ from typing import Any
 
 from datamodules.tables.streaming import TableStream, Unreadable
 from datamodules.text import line_batches
-from zoo import ZooError, load
+from zoo.commands.opening import open_model
+from zoo.errors import ZooError
 
 _encode = json.JSONEncoder(ensure_ascii=False, check_circular=False).encode
 
@@ -24,7 +25,7 @@ def main(options: Namespace) -> int:
         raise ZooError("Give some input: text, or --input FILE, or - for standard input.")
     if path not in (None, "-") and not Path(path).expanduser().exists():
         raise ZooError(f"There is no file {path!r}.")
-    model = load(options.model, options.revision)
+    model = open_model(options)
     is_table = model.task == "table"
     batches: Iterable[list[Any]] = [list(map(_row, texts)) if is_table else texts]
     if path is not None:

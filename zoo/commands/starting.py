@@ -34,5 +34,5 @@ def with_settings(model: Model, changes: dict[str, Any]) -> Model:
     if next(shapes) != next(shapes):
         raise ZooError("With --start, the network keeps its sizes. Only its training can change.")
     changed.load_state_dict(weights)
-    changed.card = model.card
+    changed.card, changed.history = model.card, model.history
     return changed

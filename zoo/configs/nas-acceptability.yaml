@@ -8,6 +8,7 @@ search:
   size_cost: 0.001
 card:
   name: nas-acceptability
+  classes: [Unacceptable, Acceptable]
   summary: An evolved net that judges whether an English verb is acceptable in a frame.
   limits: It knows 1,000 verbs and 50 frames, and takes any other for no evidence.
   examples:

@@ -5,6 +5,7 @@ search:
   size_cost: 0.003
 card:
   name: nas-korean
+  classes: [Ungrammatical, Grammatical]
   summary: An evolved net that judges the order of four Korean phrases.
   language: ko
   license: mit

@@ -1,15 +1,31 @@
 """What all MCNAMs share as LightningModules: words in, analyses out, and how those are scored."""
 
 from collections.abc import Iterable, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
+from torch import Tensor
 
 from zoo.errors import ZooError
 from zoo.garbage import collector_paused
+from zoo.hidden import HiddenUnits
+from zoo.mcnam.core import Core
 from zoo.mcnam.metrics import AnalysisScores, Question, Questions
 from zoo.mcnam.results import MAX_WORD_LENGTH, Word
 from zoo.model import Model, Rows
+
+
+class Heard(NamedTuple):
+    """The units at the end of B words."""
+
+    hidden: Tensor  # [B, units]
+    roots: Tensor  # [B, roots], as probabilities
+    tags: Tensor  # [B, tags], the same
+
+
+class Outputs(NamedTuple):
+    names: list[str]
+    weights: Tensor  # [names, hidden units]
 
 
 class MCNAM(Model):
@@ -25,6 +41,33 @@ class MCNAM(Model):
 
     def knows(self, lemma: str) -> bool:
         raise NotImplementedError
+
+    def hidden_core(self) -> Core:
+        raise NotImplementedError
+
+    def phones(self, form: str) -> list[str]:
+        """Its phones or letters, or none if the model cannot read it."""
+        raise NotImplementedError
+
+    def hear(self, forms: Sequence[str]) -> Heard:
+        """For forms that have phones."""
+        raise NotImplementedError
+
+    def outputs(self) -> tuple[Outputs, Outputs]:
+        """The root units and the inflection units."""
+        raise NotImplementedError
+
+    def sample_forms(self) -> list[str]:
+        """A few forms each of a few roots that it knows."""
+        raise NotImplementedError
+
+    def hidden_units(self) -> dict[str, list[HiddenUnits]]:
+        return self.hidden_core().hidden_units()
+
+    def on_train_epoch_end(self) -> None:
+        if (wiring := self.hidden_core().wiring).bias is not None:
+            gates = wiring.gates()[0].T.detach().double().round(decimals=3).tolist()
+            self.history.setdefault("gates", []).append(dict(zip(wiring.tasks, gates, strict=True)))
 
     @collector_paused()
     def predict(self, forms: Iterable[str]) -> list[Word]:

@@ -8,6 +8,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from zoo.hidden import HiddenUnits, lstm_units
+
 
 def stacked_linear(inputs: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
     """Each network's own affine map: [P, ..., I] with [P, O, I] and [P, O] gives [P, ..., O]."""
@@ -20,6 +22,9 @@ def _parameter(*shape: int) -> nn.Parameter:
 
 
 class Cell(nn.Module):
+    def hidden_units(self) -> HiddenUnits:
+        raise NotImplementedError
+
     def summary(self, states: Tensor, lengths: Tensor) -> Tensor:
         """What the cell holds of each whole word, [P, B, units]. `lengths` is [P, B]."""
         last = (lengths - 1)[:, None, :, None].expand(-1, 1, -1, states.shape[-1])
@@ -49,6 +54,9 @@ class Elman(Recurrent):
         super().__init__(population, inputs, units)
         self.register_buffer("connected", torch.ones_like(self.recurrent), persistent=False)
 
+    def hidden_units(self) -> HiddenUnits:
+        return HiddenUnits([self.input.data, self.recurrent.data], [(self.bias.data, -1e4)])
+
     def forward(self, inputs: Tensor) -> Tensor:
         recurrent = (self.recurrent * self.connected).mT
         drive = stacked_linear(inputs, self.input, self.bias)
@@ -64,6 +72,10 @@ class GRU(Recurrent):
     """Gated units, computed for the whole population at once."""
 
     weight_sets = 3
+
+    def hidden_units(self) -> HiddenUnits:
+        sets = [own.data.chunk(3, 1) for own in (self.input, self.recurrent, self.bias)]
+        return HiddenUnits(sets[0] + sets[1], [(content, 0.0) for _, _, content in sets])
 
     def forward(self, inputs: Tensor) -> Tensor:
         sizes = [2 * self.units, self.units]
@@ -83,6 +95,9 @@ class LSTM(Recurrent):
     """Gated units on torch's fused kernel, called once a network: the choice for a stack of one."""
 
     weight_sets = 4
+
+    def hidden_units(self) -> HiddenUnits:
+        return lstm_units(self.input.data, self.recurrent.data, self.bias.data)
 
     def forward(self, inputs: Tensor) -> Tensor:
         rest = inputs.new_zeros(1, inputs.shape[2], self.units)
@@ -117,6 +132,9 @@ class TimeDelay(Cell):
         super().__init__()
         self.input = _parameter(population, units, self.window * inputs)
         self.bias = _parameter(population, units)
+
+    def hidden_units(self) -> HiddenUnits:
+        return HiddenUnits([self.input.data], [(self.input.data, 0.0), (self.bias.data, 0.0)])
 
     def forward(self, inputs: Tensor) -> Tensor:
         steps = inputs.shape[1]

@@ -4,13 +4,15 @@ Every tensor has a leading population dimension P. A single network is a stack o
 """
 
 from collections.abc import Sequence
+from itertools import accumulate
 
 import torch
 from torch import Tensor, nn
 
 from zoo.errors import ZooError
+from zoo.hidden import HiddenUnits
 from zoo.mcnam.cells import CELLS, Cell, Elman, stacked_linear
-from zoo.mcnam.wiring import ModuleSpec, Wiring
+from zoo.mcnam.wiring import ModuleSpec, Wiring, module_names
 
 
 def _reverse(steps: Tensor, lengths: Tensor) -> Tensor:
@@ -60,6 +62,21 @@ class Core(nn.Module):
         else:
             raise ZooError("Only Elman networks can differ in their modules within one stack.")
         self.layers = nn.ModuleList(cells)
+        ends = accumulate(module.width for module in networks[0])
+        own = zip(module_names(networks[0]), networks[0], ends, strict=True)
+        # The first network's modules, among the units of all layers side by side.
+        self.spans = {name: slice(end - module.width, end) for name, module, end in own}
+
+    def hidden_units(self) -> dict[str, list[HiddenUnits]]:
+        starts = [0, *accumulate(self.widths)]
+        return {
+            name: [
+                layer.hidden_units().only(slice(max(0, span.start - start), span.stop - start))
+                for layer, start, stop in zip(self.layers, starts, starts[1:], strict=False)
+                if isinstance(layer, Cell) and span.start < stop and start < span.stop
+            ]
+            for name, span in self.spans.items()
+        }
 
     def forward(
         self, inputs: Tensor, lengths: Tensor, only: Sequence[int] | None = None
@@ -109,6 +126,12 @@ class Readout(nn.Module):
     def gates(self, wiring: Wiring) -> Tensor:
         """The gate on each weight."""
         return _with_open_gate(wiring.unit_gates())[..., self.heard_units][:, self.task_of_unit]
+
+    def matrix(self, wiring: Wiring) -> Tensor:
+        """The first network's gated weights from all hidden units, [outputs, units]."""
+        weight = (self.weight * self.gates(wiring))[0]
+        whole = weight.new_zeros(len(weight), wiring.membership.shape[1])
+        return whole.index_copy(1, self.heard_units, weight)
 
     def forward(
         self, layers: Sequence[Tensor], wiring: Wiring, units: Tensor | None = None

@@ -52,6 +52,15 @@ class ModuleSpec:
         return self.units * (2 if self.backward else 1)
 
 
+def module_names(modules: Sequence[ModuleSpec]) -> list[str]:
+    """After their tasks, and numbered where that does not tell them apart."""
+    names = ["+".join(own.tasks or ["module" if modules[1:] else "hidden"]) for own in modules]
+    return [
+        f"{name}-{names[:place].count(name)}" if names.count(name) > 1 else name
+        for place, name in enumerate(names, 1)
+    ]
+
+
 def _assign(modules: Sequence[ModuleSpec], tasks: Sequence[str]) -> Tensor:
     """1 where a module serves a task, [modules, tasks]."""
     named = {task for module in modules for task in module.tasks or ()}

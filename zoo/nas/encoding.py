@@ -134,6 +134,8 @@ class Encoder:
             own not in ("number", "category", "slots", "sequence") for own in self.kinds.values()
         ):
             raise ZooError("A column is of an unknown kind.")
+        if not all(isinstance(v, str) for own in self.columns for v in own.get("values", [])):
+            raise ZooError("A column's values must be text.")
         self.is_sequence = self.columns[0]["kind"] == "sequence"
         self._codes = [
             {key(v): n for n, v in enumerate(own.get("values", []))} for own in self.columns

@@ -15,6 +15,7 @@ from zoo import load
 from zoo.errors import ZooError, did_you_mean
 from zoo.files import replacing
 from zoo.garbage import collector_paused
+from zoo.hidden import HiddenUnits
 from zoo.model import Corpus, Model, Rows
 from zoo.nas.encoding import Encoder, Examples, build_vocabulary, key, with_new_categories
 from zoo.nas.export import graph_inputs, to_onnx
@@ -131,6 +132,9 @@ class FoundNet(Model):
             )
             weights[name][places] = learned
         self.stack.set_weights([weights])
+
+    def hidden_units(self) -> dict[str, list[HiddenUnits]]:
+        return {f"layer-{own.id}": [self.stack.hidden_units(own.id)] for own in self.genome.layers}
 
     def suggested_epochs(self, corpus: Corpus) -> int:
         return int(np.clip(200_000 // len(next(iter(corpus.rows("train").values()))), 3, 100))

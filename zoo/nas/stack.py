@@ -13,6 +13,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from zoo.hidden import HiddenUnits
 from zoo.nas.genome import INPUT, OUTPUT, Genome, Layer
 
 BIAS = -1  # stands as the source of a layer's biases
@@ -111,6 +112,14 @@ class Stack(nn.Module):
             for _, (a, b), _, own in self._views(flat, members=[member]):
                 own[:] = weights[f"{a}>{b}"].numpy()
         self.theta.data.copy_(torch.as_tensor(flat / np.where(scale, scale, 1)))
+
+    def hidden_units(self, layer: int) -> HiddenUnits:
+        """Of the first member. A unit is silenced by cutting what it sends."""
+        links = [own[1::2] for own in self._views(self.theta.data, members=[0])]
+        return HiddenUnits(
+            [own.T[None] for (source, target), own in links if target == layer and source != BIAS],
+            [(own[None], 0.0) for (source, _), own in links if source == layer],
+        )
 
     def shrink(self, rate: float) -> None:
         """Weight decay, at this share of each member's learning rate."""

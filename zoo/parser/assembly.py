@@ -16,6 +16,7 @@ from zoo.parser.metrics import LEVELS
 from zoo.parser.results import Parse
 from zoo.parser.stream import Stream
 from zoo.parser.subnet import JOINT, NOT_OWN, Subnet
+from zoo.parser.trace import Trace, trace
 from zoo.pretrained.card import passed_on
 
 
@@ -58,6 +59,10 @@ class Parser(ParsingModel):
 
     def stream(self) -> Stream:
         return Stream(self)
+
+    def trace(self, sentence: str | Sequence[str]) -> Trace:
+        """Each unit's activity, tick by tick."""
+        return trace(self, self._words(sentence) or [])
 
     def predict(self, inputs: Iterable[str | Sequence[str]]) -> list[Parse]:
         """One parse for each input, which is a string or a list of words."""

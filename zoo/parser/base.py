@@ -9,6 +9,7 @@ import torch
 from torch import Tensor
 
 from zoo.garbage import collector_paused
+from zoo.hidden import HiddenUnits
 from zoo.model import Corpus, Model, Rows
 from zoo.parser.interfaces import Pipeline, WordLevel
 from zoo.parser.metrics import LEVELS, Row, score
@@ -59,6 +60,9 @@ class ParsingModel(Model):
     @property
     def pipeline(self) -> Pipeline:
         return self.pipeline_class(self)
+
+    def hidden_units(self) -> dict[str, list[HiddenUnits]]:
+        return {own.part_name(): own.network.hidden_units() for own in self.subnets()}
 
     def restore(self) -> None:
         """Builds the network if the hyperparameters bring a vocabulary."""

@@ -16,6 +16,8 @@ if TYPE_CHECKING:
 
 LEAST_EXPECTED = 0.2  # the probability from which a stream lists an expectation
 
+Unit = tuple[str, str, str]  # a labelling unit's level, group and name
+
 
 class WordLevel(nn.Module):
     """The fixed level below the subnets. Training changes nothing in it."""
@@ -98,4 +100,12 @@ class Pipeline:
         raise NotImplementedError
 
     def activations(self, state: Any) -> dict[str, np.ndarray]:
+        raise NotImplementedError
+
+    def labelling_units(self, state: Any) -> dict[Unit, np.ndarray]:
+        """Their activity at each tick of the last word."""
+        raise NotImplementedError
+
+    def contents(self, state: Any) -> dict[str, str]:
+        """The words in each place that the names of units refer to, such as "phrase 2"."""
         raise NotImplementedError

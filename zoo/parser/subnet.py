@@ -18,7 +18,7 @@ NOT_OWN = ("vocabulary", "word_level")  # the hyperparameters of the Word level
 
 class Subnet(ParsingModel):
     levels: ClassVar[tuple[str, ...]]
-    network: nn.Module
+    network: Any
 
     @classmethod
     def part_name(cls) -> str:

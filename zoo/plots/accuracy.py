@@ -7,33 +7,17 @@ import numpy as np
 from matplotlib.figure import Figure
 from pandas import DataFrame
 
-# Okabe and Ito's colours, which colour-blind readers can tell apart.
-COLOURS = ["#E69F00", "#0072B2", "#009E73", "#999999", "#CC79A7"]
-MARKERS = "os^Dv"
+from zoo.plots.style import COLOURS, MARKERS, as_label, legend_below, panels
 
 
 def _figure(title: str, rows: int, columns: int, width: float) -> tuple[Figure, Any]:
-    figure = Figure(figsize=(max(7.0, width), 1 + 2.4 * rows), layout="constrained")
-    figure.suptitle(title)
-    axes = figure.subplots(rows, columns, sharex=True, sharey=True, squeeze=False)
-    for axis in axes.flat:
-        axis.spines[["top", "right"]].set_visible(False)
-    return figure, axes
-
-
-def _legend(figure: Figure) -> Figure:
-    handles, labels = figure.axes[0].get_legend_handles_labels()
-    figure.legend(handles, labels, loc="outside lower center", ncols=len(labels), frameon=False)
-    return figure
+    size = max(7.0, width), 1 + 2.4 * rows
+    return panels(title, rows, columns, size, sharex=True, sharey=True)
 
 
 def _split(cells: Any) -> tuple[np.ndarray, np.ndarray]:
     mean, margin = np.array(list(cells)).T
     return mean, np.where(np.isfinite(margin), margin, 0)
-
-
-def _label(measure: str) -> str:
-    return measure.replace("_", " ").capitalize()
 
 
 def bars(title: str, table: DataFrame, chance: Mapping[str, float]) -> Figure:
@@ -48,15 +32,15 @@ def bars(title: str, table: DataFrame, chance: Mapping[str, float]) -> Figure:
             axis.bar(places + offset, mean, width, yerr=margin, color=COLOURS[number], label=name)
         if measure in chance:
             axis.axhline(chance[measure], color="black", ls=":", lw=1, label="chance")
-        axis.set(ylabel=_label(measure), ylim=(0, 1.02), xticks=places)
+        axis.set(ylabel=as_label(measure), ylim=(0, 1.02), xticks=places)
         axis.set_xticklabels([str(group).replace(" ", "\n", 1) for group in groups])
-    return _legend(figure)
+    return legend_below(figure)
 
 
-def curves(title: str, table: DataFrame) -> Figure:
+def curves(title: str, table: DataFrame, across: str = "Epoch", inches: float = 1.7) -> Figure:
     """A panel for each column and group of a table indexed by group, series and epoch."""
     groups, series = (table.index.unique(level) for level in (0, 1))
-    figure, axes = _figure(title, len(table.columns), len(groups), 1.7 * len(groups))
+    figure, axes = _figure(title, len(table.columns), len(groups), inches * len(groups))
     for row, measure in zip(axes, table.columns, strict=True):
         for axis, group in zip(row, groups, strict=True):
             for name, colour, marker in zip(series, COLOURS, MARKERS, strict=False):
@@ -67,11 +51,11 @@ def curves(title: str, table: DataFrame) -> Figure:
                     cells.index, mean - margin, mean + margin, color=colour, alpha=0.2, lw=0
                 )
             axis.set_ylim(0, 1.02)
-        row[0].set_ylabel(_label(measure))
+        row[0].set_ylabel(as_label(measure))
     for top, bottom, group in zip(axes[0], axes[-1], groups, strict=True):
         top.set_title(group, size="medium")
-        bottom.set_xlabel("Epoch")
-    return _legend(figure)
+        bottom.set_xlabel(across)
+    return legend_below(figure)
 
 
 def counts(title: str, table: DataFrame) -> Figure:
@@ -90,4 +74,4 @@ def counts(title: str, table: DataFrame) -> Figure:
     axis.set(xlabel="Networks")
     axis.locator_params(axis="x", integer=True)
     axis.invert_yaxis()
-    return _legend(figure)
+    return legend_below(figure)

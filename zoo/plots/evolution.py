@@ -1,92 +1,89 @@
-"""Figures of an architecture search."""
+"""Views of an architecture search."""
 
-from collections import Counter
-from collections.abc import Mapping
+from typing import Any
 
-import numpy as np
 from matplotlib.figure import Figure
+from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 from pandas import DataFrame
 
-from zoo.nas.genome import INPUT, OUTPUT, Genome
-from zoo.plots.accuracy import COLOURS, MARKERS
+from zoo.errors import ZooError
+from zoo.nas.genome import INPUT, OUTPUT
+from zoo.nas.model import FoundNet
+from zoo.plots.graph import genomes
+from zoo.plots.style import COLOURS, legend_below, panels, series
+from zoo.plots.view import View, opened
 
 
-def genomes(title: str, own: Mapping[str, Genome], inputs: int, outputs: int) -> Figure:
-    """Each as a graph from left to right, with an arrow for each link."""
-    figure = Figure(figsize=(8, 0.5 + 2.2 * len(own)), layout="constrained")
-    figure.suptitle(title)
-    for axis, (name, genome) in zip(
-        figure.subplots(len(own), squeeze=False)[:, 0], own.items(), strict=True
-    ):
-        texts = {INPUT: f"input\n{inputs}", OUTPUT: f"output\n{outputs}"}
-        texts |= {
-            x.id: "recurrent\n" * x.recurrent + f"{x.activation}\n{x.units}" for x in genome.layers
-        }
-        boxes, depths = {}, genome.depths
-        for layer, text in texts.items():
-            peers = [other for other in texts if depths[other] == depths[layer]]
-            place = (
-                (depths[layer] + 0.5) / (depths[OUTPUT] + 1),
-                (peers.index(layer) + 1) / (len(peers) + 1),
-            )
-            style = {"boxstyle": "round,pad=0.4", "fc": "white", "ec": COLOURS[1]}
-            boxes[layer] = axis.text(*place, text, ha="center", va="center", bbox=style)
-        for (source, target), count in Counter(genome.links).items():
-            is_skip = depths[target] > depths[source] + 1
-            for bend in 0.14 * (np.arange(count) - (count - 1) / 2) + 0.25 * is_skip:
-                arrow = {"arrowstyle": "-|>", "color": "0.3", "connectionstyle": f"arc3,rad={bend}"}
-                axis.annotate(
-                    "",
-                    boxes[target].get_position(),
-                    boxes[source].get_position(),
-                    arrowprops=arrow | {"shrinkA": 32, "shrinkB": 32},
-                )
-        axis.set_title(name, loc="left", size="medium")
-        axis.set_axis_off()
-    return figure
+def _logarithmic(axis: Any) -> None:
+    """With plain numbers, also where they span less than a decade."""
+    low, high = axis.get_view_interval()
+    steps = (1,) if high > 100 * low else (1, 2, 5) if high > 4 * low else range(1, 10)
+    axis.set_major_locator(LogLocator(subs=list(steps)))
+    axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:,.6g}"))
+    axis.set_minor_formatter(NullFormatter())
 
 
-def history(title: str, results: DataFrame) -> Figure:
+def generations(title: str, results: DataFrame) -> Figure:
     """The fittest net of each generation: a line for each `condition` and `seed`."""
-    figure = Figure(figsize=(9, 4), layout="constrained")
-    figure.suptitle(title)
+    figure, (axes,) = panels(title, 1, 3, (9.5, 3.8))
     labels = {"loss": "Validation loss", "chromosomes": "Chromosomes", "parameters": "Weights"}
-    for axis, (measure, label) in zip(figure.subplots(1, 3), labels.items(), strict=True):
-        conditions = results.groupby("condition", sort=False)
-        for (name, runs), colour, marker in zip(conditions, COLOURS, MARKERS, strict=False):
+    styles = series(results.condition.unique())
+    for axis, (measure, label) in zip(axes, labels.items(), strict=True):
+        for name, runs in results.groupby("condition", sort=False):
             for number, (_, run) in enumerate(runs.groupby("seed")):
-                style = {"color": colour, "marker": marker, "ms": 3, "lw": 1, "alpha": 0.8}
-                axis.plot(run.generation, run[measure], label=None if number else name, **style)
-        axis.set(
-            xlabel="Generation",
-            ylabel=label,
-            yscale="linear" if measure == "chromosomes" else "log",
+                style = styles[name] | {"ms": 3, "lw": 1, "label": None if number else name}
+                axis.plot(run.generation, run[measure], alpha=0.8, **style)
+        axis.set(xlabel="Generation", ylabel=label)
+        axis.locator_params(axis="both" if measure != "loss" else "x", integer=True)
+        if 0 < 10 * results[measure].min() < results[measure].max():
+            axis.set_yscale("log")
+            _logarithmic(axis.yaxis)
+    return legend_below(figure)
+
+
+def genome(model: Any) -> View:
+    """A found net's layers and links. The table has a row for each chromosome."""
+    net = opened(model, FoundNet, "a found net")
+    own, shape = net.genome, net.stack.shape[:2]
+    title = f"{own.chromosomes} chromosomes, {own.parameters(*shape):,} weights"
+    ends = [{"id": INPUT, "units": shape[0]}, {"id": OUTPUT, "units": shape[1]}]
+    rows = [{"chromosome": "layer", **each} for each in [*ends, *(x._asdict() for x in own.layers)]]
+    rows += [{"chromosome": "link", **link._asdict()} for link in own.links]
+    return View(genomes(title, {"": own}, *shape), DataFrame(rows).convert_dtypes())
+
+
+def _record(model: Any, name: str) -> DataFrame:
+    if not (rows := opened(model, FoundNet, "a found net").history.get(name)):
+        raise ZooError(
+            "This net has no record of its search. If the search's folder is at hand, "
+            "`zoo search --resume` writes one."
         )
-        if measure == "chromosomes":
-            axis.locator_params(axis="y", integer=True)
-        axis.spines[["top", "right"]].set_visible(False)
+    return DataFrame(rows)
+
+
+def history(model: Any) -> View:
+    """The loss, chromosomes and weights of the fittest net of each generation."""
+    table = _record(model, "generations")
+    figure = generations("The search", table.assign(condition="the fittest net", seed=0))
+    (mean,) = figure.axes[1].plot(table.generation, table.mean_chromosomes, "--", c=COLOURS[1])
+    figure.legends.pop()
+    names = ["the fittest net", "the mean of the population"]
     figure.legend(
-        *axis.get_legend_handles_labels(), loc="outside lower center", ncols=3, frameon=False
+        [figure.axes[0].lines[0], mean], names, loc="outside lower center", ncols=2, frameon=False
     )
-    return figure
+    return View(figure, table)
 
 
-def grammaticality(title: str, labels: Mapping[str, int], categories: tuple[str, ...]) -> Figure:
-    """Patterns of four: a panel for each last phrase, the first two down and the third across."""
-    figure = Figure(figsize=(11, 8), layout="constrained")
-    figure.suptitle(title)
-    pairs = [f"{a} {b}" for a in categories for b in categories]
-    for axis, last in zip(
-        figure.subplots(1, len(categories), sharey=True), categories, strict=True
-    ):
-        cells = np.array(
-            [[labels[f"{pair} {third} {last}"] for third in categories] for pair in pairs]
-        )
-        axis.pcolormesh(cells, cmap="Blues", vmin=-0.08, vmax=1.2, ec="white", lw=0.5)
-        axis.set_title(f"... {last}", size="medium")
-        axis.set_xticks(np.arange(len(categories)) + 0.5, categories, rotation=90, size="small")
-        axis.set_yticks(np.arange(len(pairs)) + 0.5, pairs, size="x-small")
-        axis.set_ylim(len(pairs), 0)
-    figure.supxlabel("Third phrase")
-    figure.supylabel("First and second phrase")
-    return figure
+def front(model: Any) -> View:
+    """Each candidate's size and loss, and those that no smaller one beats."""
+    table = _record(model, "candidates")
+    figure, ((axis,),) = panels("The Pareto front", 1, 1, (7, 4.6))
+    best, edge = table[table.place == "best"], table[table.place != ""].sort_values("parameters")
+    edge = edge[edge.loss == edge.loss.cummin()]
+    axis.plot(table.parameters, table.loss, ".", color=COLOURS[3], alpha=0.6, label="candidates")
+    axis.step(edge.parameters, edge.loss, "s-", where="post", c=COLOURS[1], ms=5, label="front")
+    axis.plot(best.parameters, best.loss, "*", color=COLOURS[0], mec="black", ms=16, label="chosen")
+    axis.set(xlabel="Weights", ylabel="Validation loss", xscale="log", yscale="log")
+    for own in axis.xaxis, axis.yaxis:
+        _logarithmic(own)
+    return View(legend_below(figure), table)

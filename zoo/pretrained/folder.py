@@ -23,7 +23,7 @@ FORMAT_VERSION = 1
 CONFIG, WEIGHTS, CARD = "config.json", "model.safetensors", "README.md"
 SCRATCH, PENDING = ".saving", ".saved"
 MAX_CONFIG_BYTES = 2**25
-_CARD_TYPES = {"metrics": dict, "examples": list, "name": str, "command": str}
+_CARD_TYPES = {"metrics": dict, "examples": list, "classes": list, "name": str, "command": str}
 
 
 def current(directory: Path, name: str) -> Path:

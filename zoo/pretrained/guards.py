@@ -42,8 +42,6 @@ class Allowance(TorchFunctionMode):
             shape = args if args and isinstance(args[0], int) else args[0] if args else ()
         elif func is torch.eye:
             shape = args[0], args[0]
-        elif func is torch.Tensor.set_:  # with a stride of 0, a view can be of any size
-            shape = args[3]
         elif func is torch.Tensor.unbind:
             shape = len(args[0]), _NUMBERS_IN_AN_OBJECT
         self._left -= math.prod(max(1, int(size)) for size in shape)
@@ -67,21 +65,23 @@ def check_archive(file: IO[bytes], size: int) -> None:
     file.seek(0)
 
 
-def check_plain(content: Any, size: int, source: object) -> None:
-    """A pickle can hold one list many times over, which would unfold when written as JSON."""
-    left, level = 8 * size, [content]
+def check_plain(content: Any, size: int, source: object, leaves: Any = int | float | None) -> None:
+    """A pickle can hold one list many times over, or a view of any size, which would unfold."""
+    objects, numbers, level = min(8 * size, MAX_PICKLE_BYTES // 2), size, [content]
     for _ in range(MAX_DEPTH):
         below: list[Any] = []
         for item in level:
             if isinstance(item, dict | list | tuple | str):
-                left -= len(item)
-            elif not isinstance(item, int | float | None):
-                left = -1
-            if left < 0:
+                objects -= len(item)
+            elif not isinstance(item, leaves):
+                objects = -1
+            elif isinstance(item, torch.Tensor):
+                numbers -= item.numel()
+            if objects < 0:
                 break
             if isinstance(item, dict | list | tuple):
                 below += [*item, *item.values()] if isinstance(item, dict) else item
-        if left < 0 or not (level := below):
+        if objects < 0 or not (level := below):
             break
-    if left < 0 or level:
-        raise ZooError(f"{source} has settings that are not plain data.")
+    if min(objects, numbers) < 0 or level:
+        raise ZooError(f"{source} has content that is not plain data.")

@@ -54,7 +54,8 @@ def read_checkpoint(path: Path) -> dict[str, Any]:
             raise ZooError(f"{path} is not a checkpoint of plain weights, or is damaged.") from None
     is_whole = isinstance(checkpoint, dict) and isinstance(checkpoint.get("state_dict"), dict)
     config = checkpoint.get("zoo") if is_whole else None
-    guards.check_plain(config, min(size, guards.MAX_PICKLE_BYTES // 8), path)
+    guards.check_plain(checkpoint, size, path, leaves=object)
+    guards.check_plain(config, size, path)
     folder.check_config(config, path)
     return checkpoint
 

@@ -6,6 +6,7 @@ STUDIES = {
     "mcnam-adaptive": "zoo.studies.mcnam.adaptive",
     "mcnam-beyond": "zoo.studies.mcnam.beyond",
     "mcnam-self-organising": "zoo.studies.mcnam.self_organising",
+    "mcnam-lesions": "zoo.studies.mcnam.lesions",
     "parser-dynamics": "zoo.studies.parser.dynamics",
     "parser-generalisation": "zoo.studies.parser.generalisation",
     "parser-noise": "zoo.studies.parser.noise",

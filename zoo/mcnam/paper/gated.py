@@ -6,6 +6,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
+from zoo.mcnam.base import Outputs
 from zoo.mcnam.core import Readout
 from zoo.mcnam.echoes import echoes
 from zoo.mcnam.paper.noise import Noise
@@ -67,6 +68,10 @@ class GatedLearner(Stack):
         roots = self.vocabulary.sizes[0]
         self.root = Readout(self.core, tasks[:roots])
         self.inflections = Readout(self.core, tasks[roots:])
+
+    def outputs(self) -> tuple[Outputs, Outputs]:
+        readouts = self.root, self.inflections
+        return self._outputs(torch.cat([own.matrix(self.core.wiring) for own in readouts]))
 
     def inputs(self, phones: Tensor) -> Tensor:
         features = (2 * super().inputs(phones) - 1) * (phones != BOUNDARY)[..., None]

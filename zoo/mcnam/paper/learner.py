@@ -1,5 +1,6 @@
 """The paper's learner: Elman networks, squared error at every phone, an update after each word."""
 
+from contextlib import nullcontext
 from typing import Any, ClassVar, Literal
 
 import numpy as np
@@ -7,7 +8,9 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
+from zoo.cores import one_core_each
 from zoo.errors import ZooError
+from zoo.mcnam.base import Outputs
 from zoo.mcnam.cells import Elman
 from zoo.mcnam.core import Readout
 from zoo.mcnam.paper.online import Lessons, Pace, learn_online
@@ -81,6 +84,10 @@ class Learner(Stack):
         features = self.vocabulary.features.shape[1]
         self.output = Readout(self.core, [PHONE] * features + self.vocabulary.task_of_each_answer())
 
+    def outputs(self) -> tuple[Outputs, Outputs]:
+        phone_units = self.vocabulary.features.shape[1]
+        return self._outputs(self.output.matrix(self.core.wiring)[phone_units:])
+
     def _by_task(self, outputs: Tensor) -> tuple[Tensor, ...]:
         return outputs[..., self.vocabulary.features.shape[1] :].split(self.vocabulary.sizes, -1)
 
@@ -114,7 +121,11 @@ class Learner(Stack):
         return Lessons(torch.cat([inputs, meaning], -1), present[..., None].to(inputs))
 
     def training_step(self, words: Words) -> None:
-        """A whole epoch."""
+        """A whole epoch. One network gains nothing from more cores, and would round otherwise."""
+        with one_core_each() if len(self.seeds) == 1 else nullcontext():
+            self._learn(words)
+
+    def _learn(self, words: Words) -> None:
         if self._lessons is None:
             self._lessons = self.lessons(words)
         cell, wiring, settings = self.core.layers[0], self.core.wiring, self.hparams

@@ -1,6 +1,7 @@
 """A stack of networks that each learn a generated language, whatever the way of learning."""
 
 from collections.abc import Sequence
+from itertools import chain
 from math import prod
 from typing import Any, ClassVar
 
@@ -8,7 +9,7 @@ import torch
 from torch import Tensor
 
 from zoo.errors import ZooError, at_most
-from zoo.mcnam.base import MCNAM
+from zoo.mcnam.base import MCNAM, Heard, Outputs
 from zoo.mcnam.core import Core, initialise
 from zoo.mcnam.metrics import Questions
 from zoo.mcnam.paper.vocabulary import Vocabulary, WholeEpoch, Words, build_vocabulary
@@ -18,6 +19,7 @@ from zoo.model import Corpus, Rows
 
 BATCH_PHONES, BATCH_ANALYSES = 32_768, 2**24
 MAX_NETWORKS = 50_000
+SAMPLE_ROOTS, SAMPLE_FORMS = 6, 6
 
 
 class Stack(MCNAM):
@@ -62,6 +64,13 @@ class Stack(MCNAM):
             self._build(entries)
         elif entries != self.hparams["vocabulary"]:
             raise ZooError("This model was built for other phones, roots or tags than the data's.")
+        roots, pairs = self.vocabulary.answers[0], list[tuple[str, str]]()
+        for rows in map(self._first_networks, map(corpus.rows, ("train", "test"))):
+            pairs += zip(rows["lemma"], rows["form"], strict=True)
+        self.history["words"] = [
+            {"root": root, "forms": [form for own, form in pairs if own == root][:SAMPLE_FORMS]}
+            for root in roots[:: max(1, len(roots) // SAMPLE_ROOTS)][:SAMPLE_ROOTS]
+        ]
 
     def grow(self, corpus: Corpus) -> None:
         """For another language, the hidden modules stay and the output units start anew."""
@@ -115,6 +124,34 @@ class Stack(MCNAM):
     def probabilities(self, net_inputs: Tensor) -> Tensor:
         raise NotImplementedError
 
+    def hidden_core(self) -> Core:
+        return self.core
+
+    def phones(self, form: str) -> list[str]:
+        return self.vocabulary.parse(form)
+
+    def sample_forms(self) -> list[str]:
+        return [form for own in self.history.get("words", []) for form in own["forms"]]
+
+    def _shown(self, words: Sequence[Sequence[str]]) -> tuple[Tensor, Tensor]:
+        """The same inputs and lengths for every network."""
+        numbers, lengths = (own.to(self.device) for own in self.vocabulary.encode_phones(words))
+        population = len(self.seeds)
+        return self.inputs(numbers.expand(population, -1, -1)), lengths.expand(population, -1)
+
+    def hear(self, forms: Sequence[str]) -> Heard:
+        with self.inferring():
+            shown = self._shown(list(map(self.phones, forms)))
+            roots, *tags = (self.probabilities(task[0]) for task in self(*shown))
+            return Heard(torch.cat(self.core(*shown)[1], -1)[0], roots, torch.cat(tags, -1))
+
+    def _outputs(self, weights: Tensor) -> tuple[Outputs, Outputs]:
+        """From the weights of all answers."""
+        roots, *tags = self.vocabulary.answers
+        return Outputs(roots, weights[: len(roots)]), Outputs(
+            [*chain(*tags)], weights[len(roots) :]
+        )
+
     def accuracies(self, words: Words) -> Tensor:
         """[P, tasks]. The nearest one-hot target is that of the most active unit."""
         phones, lengths, answers = (part.to(self.device) for part in words)
@@ -129,9 +166,7 @@ class Stack(MCNAM):
         while parsed:
             size = max(1, min(BATCH_PHONES // (population * len(parsed[-1][0])), most))
             batch, parsed[-size:] = parsed[-size:], []
-            numbers, lengths = self.vocabulary.encode_phones([phones for phones, _ in batch])
-            inputs = self.inputs(numbers.to(self.device).expand(population, -1, -1))
-            tasks = self(inputs, lengths.to(self.device).expand(population, -1))
+            tasks = self(*self._shown([phones for phones, _ in batch]))
             self._list_analyses(
                 [self.probabilities(task[0]) for task in tasks], [w for _, w in batch]
             )

@@ -1,16 +1,18 @@
 """MCNAM for real languages, as a LightningModule."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import compress
 from typing import Any
+from unicodedata import combining, normalize
 
 import numpy as np
 import torch
 from torch import Tensor
 
 from zoo.errors import ZooError
-from zoo.mcnam.base import MCNAM
+from zoo.mcnam.base import MCNAM, Heard, Outputs
+from zoo.mcnam.core import Core
 from zoo.mcnam.metrics import Questions
 from zoo.mcnam.real import objective
 from zoo.mcnam.real.arbiter import Arbiter
@@ -20,6 +22,7 @@ from zoo.mcnam.real.encoding import Examples, Targets, Words, encode_words
 from zoo.mcnam.real.evidence import Evidence, gather
 from zoo.mcnam.real.lexicon import EMPTY, LemmaShapes, Paradigms
 from zoo.mcnam.real.network import Network
+from zoo.mcnam.real.samples import trained_forms
 from zoo.mcnam.real.vocabulary import Vocabulary, build_vocabulary
 from zoo.mcnam.results import Word, bundle_key
 from zoo.mcnam.wiring import ModuleSpec
@@ -182,6 +185,39 @@ class Analyser(MCNAM):
             for index, analyses in zip(indices, lists, strict=True):
                 words[index].analyses = analyses
 
+    def hidden_core(self) -> Core:
+        return self.network.core
+
+    def phones(self, form: str) -> list[str]:
+        letters: list[str] = []
+        if self.vocabulary.resembles(self.vocabulary.orthography.fold(form)):
+            for letter in normalize("NFC", self.vocabulary.orthography.tidy(form)):
+                letters.append(letters.pop() + letter if letters and combining(letter) else letter)
+        return letters
+
+    def hear(self, forms: Sequence[str]) -> Heard:
+        network = self.network
+        with self.inferring():
+            reading = network(self._words(self.vocabulary.orthography.fold_all(forms), forms))
+            values = network.by_dimension(network.tag_logits(reading)).softmax(1).flatten(0, 1)
+            tags = values.new_zeros(len(self.vocabulary.tags) + 2, len(forms))
+            tags[network.dimension_tags.flatten()] = values
+            roots = network.root_logits(reading).softmax(1)
+            return Heard(torch.cat(reading.summaries, -1)[0], roots, tags[:-2].T)
+
+    def outputs(self) -> tuple[Outputs, Outputs]:
+        network, vocabulary = self.network, self.vocabulary
+        roots, tags = (own.matrix(network.core.wiring) for own in (network.root, network.tag))
+        lemmas = [own[0] for own in vocabulary.spellings]
+        return Outputs(lemmas, roots), Outputs(list(vocabulary.tags), tags)
+
+    def sample_forms(self) -> list[str]:
+        return trained_forms(self.vocabulary, self.paradigms)
+
+    def _words(self, folded: Sequence[str], forms: Iterable[str]) -> Words:
+        words = encode_words(self.vocabulary, folded, [own.lstrip()[0].isupper() for own in forms])
+        return Words(*(tensor.to(self.device) for tensor in words))
+
     def _read(self, forms: Sequence[str]) -> Iterator[tuple[list[int], Candidates, Evidence]]:
         """Runs the network on batches of like length. Forms of a foreign script are left out."""
         vocabulary = self.vocabulary
@@ -193,8 +229,7 @@ class Analyser(MCNAM):
         for part in _batches(lengths[order], most):
             indices = readable[order[part]].tolist()
             own = [folded[index] for index in indices]
-            words = encode_words(vocabulary, own, [forms[i].lstrip()[0].isupper() for i in indices])
-            words = Words(*(tensor.to(self.device) for tensor in words))
+            words = self._words(own, map(forms.__getitem__, indices))
             parts = (self.network, vocabulary, self.shapes, self.paradigms)
             yield indices, *gather(*parts, own, words)
 

@@ -44,7 +44,6 @@ class PaperSubnet(_ForTheLexicon, Subnet):
     """
 
     default_units: ClassVar[int]
-    network: Any
 
     def __init__(
         self,

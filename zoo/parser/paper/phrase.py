@@ -6,6 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from zoo.hidden import HiddenUnits
 from zoo.parser.paper.blocks import ALL_BLOCKS, BLOCKS, GATES, SLOTS, Blocks, Timeline, gated
 from zoo.parser.paper.gold import Gold
 from zoo.parser.paper.units import OUTPUT_GAIN, Connections, Units, weighted_loss
@@ -32,6 +33,10 @@ class PhraseNetwork(nn.Module):
         gates = torch.cat([torch.eye(2 * GATES), torch.zeros(1, 2 * GATES)])
         patterns = [torch.cat([own, torch.tensor([used, 1.0])]) for own in gates for used in (0, 1)]
         self.register_buffer("gate_patterns", torch.stack(patterns), persistent=False)
+
+    def hidden_units(self) -> list[HiddenUnits]:
+        sources = self.from_word, self.from_own, self.from_previous, self.from_gates
+        return [self.units.hidden(*sources)]
 
     def _net(
         self, patterns: Tensor, timeline: Timeline, blocks: Blocks, gates: np.ndarray

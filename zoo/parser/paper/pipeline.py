@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import product
 from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from zoo.parser.interfaces import Pipeline
+from zoo.parser.interfaces import Pipeline, Unit
 from zoo.parser.metrics import Row
 from zoo.parser.paper.blocks import (
     ALL_BLOCKS,
@@ -22,11 +23,11 @@ from zoo.parser.paper.blocks import (
     Blocks,
     Timeline,
 )
-from zoo.parser.paper.gold import FIRST_ROLE, NO_CLAUSE, NO_HOST, Gold
+from zoo.parser.paper.gold import FIRST_ROLE, NO_CLAUSE, NO_HOST, RELATIONS, Gold
 from zoo.parser.paper.reading import Outcome, Reading
 from zoo.parser.paper.upper import Below
 from zoo.parser.paper.words import Lexicon
-from zoo.parser.results import Expectation, Parse
+from zoo.parser.results import MAIN, Expectation, Parse
 
 SENTENCES_IN_A_BATCH = 64
 
@@ -180,3 +181,23 @@ class PaperPipeline(Pipeline):
 
     def activations(self, state: State) -> dict[str, np.ndarray]:
         return {name: own[:, 0].numpy(force=True).copy() for name, own in state.activity.items()}
+
+    def labelling_units(self, state: State) -> dict[Unit, np.ndarray]:
+        names = "phrase.gates", "structure.mapping", "roles.labels", "interclause.hosts"
+        gates, mapping, roles, hosts = map(self.activations(state).__getitem__, names)
+        labels, units = ["ACTION", *self.word_level.vocabulary["roles"]], {}
+        for block, slot in product(range(BLOCKS), range(SLOTS)):
+            units["phrase", f"phrase {block + 1}", f"slot {slot + 1}"] = gates[:, block, slot]
+        for clause, block in product(range(CLAUSES), range(BLOCKS)):
+            group, phrase = f"Clause {clause + 1}", f"phrase {block + 1}"
+            units["structure", group, phrase] = mapping[:, block, clause]
+            for number, label in enumerate(labels, 1):
+                units["roles", f"{group}, {phrase}", label] = roles[:, clause, block, number]
+            units["interclause", group, MAIN] = hosts[:, clause, NO_HOST]
+            for number, relation in enumerate(RELATIONS, block * len(RELATIONS)):
+                units["interclause", group, f"{relation} to {phrase}"] = hosts[:, clause, number]
+        return units
+
+    def contents(self, state: State) -> dict[str, str]:
+        held = Reading(state.words, state.outcomes[0], self.word_level).held
+        return {f"phrase {n + 1}": " ".join(state.words[i] for i in own) for n, own in held.items()}

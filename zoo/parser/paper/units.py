@@ -11,6 +11,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import cross_entropy
 
+from zoo.hidden import HiddenUnits
 from zoo.parser.paper.blocks import BLOCKS
 
 # With these factors on its weights a unit is a tanh unit, which torch computes far more slowly.
@@ -48,6 +49,11 @@ class Units(nn.Module):
 
     def kept(self) -> Tensor:
         return self.keep.sigmoid()
+
+    def hidden(self, *sources: Connections) -> HiddenUnits:
+        """A unit that keeps all of its activation never leaves rest."""
+        incoming = [own.data.mT for source in sources for own in source.parameters()]
+        return HiddenUnits(incoming, [(self.keep.data.mT, 1e4)])
 
     @staticmethod
     def update(activation: Tensor, net: Tensor, kept: Tensor) -> Tensor:

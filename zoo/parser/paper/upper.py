@@ -7,6 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from zoo.hidden import HiddenUnits
 from zoo.parser.paper.blocks import BLOCKS, CLAUSES, SLOTS, TICKS, Blocks, Timeline
 from zoo.parser.paper.gold import FIRST_ROLE, IGNORED, NO_CLAUSE, RELATIONS, Gold
 from zoo.parser.paper.units import OUTPUT_GAIN, Connections, Layer, weighted_loss
@@ -50,13 +51,19 @@ class BlockReader(nn.Module):
         return self.layer(drive + self.from_marks(self.mark_patterns, shown), hidden)
 
 
+class _OfReaders(nn.Module):
+    def hidden_units(self) -> list[HiddenUnits]:
+        readers = (own for own in self.modules() if isinstance(own, BlockReader))
+        return [own.layer.units.hidden(own.from_blocks, own.from_marks) for own in readers]
+
+
 def tick_weights(gold: Gold) -> np.ndarray:
     """[ticks, sentences]"""
     ticks, last = np.arange(1, len(gold.timeline.word))[:, None], gold.timeline.last
     return ((ticks == last) + (ticks < last) * EARLY_WEIGHT / last) * gold.fits
 
 
-class ClauseNetwork(nn.Module):
+class ClauseNetwork(_OfReaders):
     """The mapping units of Clause Structure, the labelling units of Interclause, or both."""
 
     def __init__(self, features: int, units: int, levels: Sequence[str]) -> None:
@@ -111,7 +118,7 @@ class RoleModule(nn.Module):
         return seeks @ offers.mT + self.by_distance[blocks - blocks[:, None] + BLOCKS - 1]
 
 
-class RoleNetwork(nn.Module):
+class RoleNetwork(_OfReaders):
     def __init__(self, features: int, units: int, roles: int, shared: bool) -> None:
         super().__init__()
         copies = 1 if shared else CLAUSES

@@ -26,6 +26,10 @@ class Labels(nn.Module):
         """`least` holds the probability that a role needs if this phrase is part of it."""
         raise NotImplementedError
 
+    def chances(self, features: Tensor, chart: Chart) -> tuple[Band, Tensor]:
+        """The probability of each link, [sources, band, labels]."""
+        raise NotImplementedError
+
 
 def simulated(gold: Chart, rng: np.random.Generator) -> Chart:
     """The gold clauses with mistakes like the Clause Structure level's: a neighbour's anchor."""
@@ -64,6 +68,10 @@ class StructureLabels(Labels):
         band, scores = self._scores(features, chart)
         chart.links[band.sources, ANCHOR] = _array(scores)[..., 0].argmax(1) - self.anchors.back
 
+    def chances(self, features: Tensor, chart: Chart) -> tuple[Band, Tensor]:
+        band, scores = self._scores(features, chart)
+        return band, scores.softmax(1)
+
 
 class RoleLabels(Labels):
     """Each action picks a phrase for each role, and each other phrase what it modifies."""
@@ -83,6 +91,10 @@ class RoleLabels(Labels):
     def _host_scores(self, features: Tensor, chart: Chart) -> tuple[Band, Tensor]:
         band = self.hosts.band(chart, ~chart.is_action)
         return band, self.hosts(features[:, slice(*self._ends)], band, clause_marks(chart, band))
+
+    def chances(self, features: Tensor, chart: Chart) -> tuple[Band, Tensor]:
+        band, scores = self._role_scores(features, chart)
+        return band, scores.softmax(1)
 
     def to_come(self, features: Tensor) -> Tensor:
         """For each action and role, the log odds that a later phrase fills it."""
@@ -111,8 +123,8 @@ class RoleLabels(Labels):
         chart.links[others.sources, MODIFIES] = _array(hosts)[..., 0].argmax(1) - self.hosts.back
         if len(others.sources) == len(chart.links):
             return
-        verbs, roles = self._role_scores(features, chart)
-        chances = _array(roles.softmax(1))
+        verbs, roles = self.chances(features, chart)
+        chances = _array(roles)
         chances[:, self.roles.back] = 0
         chances *= chances == chances.max(2, keepdims=True)  # a phrase has one role in a clause
         steps, needed = chances.argmax(1) - self.roles.back, LEAST_PROBABILITY
@@ -147,6 +159,10 @@ class InterclauseLabels(Labels):
         columns, relations = np.divmod(_array(scores).argmax(1), len(RELATIONS))
         chart.links[band.sources, HOST] = columns - self.hosts.back
         chart.links[band.sources, RELATION] = relations
+
+    def chances(self, features: Tensor, chart: Chart) -> tuple[Band, Tensor]:
+        band, scores = self._scores(features, chart, chart.links[:, ANCHOR] == 0)
+        return band, scores.softmax(1).unflatten(1, (-1, len(RELATIONS)))
 
 
 def _array(scores: Tensor) -> np.ndarray:

@@ -8,6 +8,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits
 
+from zoo.hidden import HiddenUnits, lstm_units
 from zoo.parser.real.chart import HEAD, PLACES
 from zoo.parser.real.labels import LABELS
 from zoo.parser.real.links import choice_loss
@@ -31,6 +32,10 @@ class Network(nn.Module):
         # Naming each word's class and relation is a second task, which only helps training.
         self.tags = nn.Linear(settings["width"], len(vocabulary["tags"]))
         nn.init.constant_(self.tags.bias, -4.0)
+
+    def hidden_units(self) -> list[HiddenUnits]:
+        layers = self.reader.layers
+        return [lstm_units(*(own.data[None] for own in layer.parameters())) for layer in layers]
 
     def read(self, texts: Texts, rng: np.random.Generator | None = None) -> Tensor:
         inputs = self.reader.embed(texts.features, texts.vectors, rng)

@@ -9,15 +9,16 @@ import torch
 from torch import Tensor
 
 from zoo.parser.base import ParsingModel
-from zoo.parser.interfaces import LEAST_EXPECTED, Pipeline
+from zoo.parser.interfaces import LEAST_EXPECTED, Pipeline, Unit
 from zoo.parser.metrics import LEVELS, Row
-from zoo.parser.real.chart import HEAD, Chart, read_chart
-from zoo.parser.real.window import State, Window, slide
+from zoo.parser.real.chart import HEAD, RELATIONS, Chart, read_chart
+from zoo.parser.real.window import State, Window, features_of, slide
 from zoo.parser.real.words import OpenVocabulary, Texts
 from zoo.parser.results import Expectation, Parse
 
 WORDS_IN_A_BATCH = 2048
 MAX_UNLABELLED = 8  # words that a stream reads before it labels them unasked
+PLACE_NAMES = ("in no phrase", "before a head", "after a head", "head", "verb")
 
 
 class TreebankPipeline(Pipeline):
@@ -125,3 +126,30 @@ class TreebankPipeline(Pipeline):
             f"{next(iter(network.sizes))}.hidden": memory[-1][0].numpy(force=True).copy()
             for network, memory in zip(self.networks, state.memories, strict=True)
         }
+
+    def labelling_units(self, state: State) -> dict[Unit, np.ndarray]:
+        heard, units = state.heard(), Counter[Unit]()
+        hidden = [[own.memories[n][-1][0] for own in heard] for n in range(len(self.networks))]
+        features = features_of(self, hidden, is_ended=state.word is None)
+        places = features[:, self.columns["phrase"]].softmax(1).numpy(force=True)
+        for (word, place), chance in np.ndenumerate(places):
+            units["phrase", f"word {word + 1}", PLACE_NAMES[place]] = chance
+        heads = np.flatnonzero(places.argmax(1) >= HEAD)
+        chart = Chart.empty(places.argmax(1)[heads], np.zeros(len(heads)), len(self.roles))
+        names = {
+            "structure": ["in the clause of"],
+            "roles": [f"{role} is" for role, _ in self.roles],
+            "interclause": [f"{relation} to" for relation in RELATIONS],
+        }
+        for level, labels in self.labels.items() if len(heads) else ():
+            own = features[heads, self.columns[level]]
+            labels.write(own, chart)
+            band, chances = labels.chances(own, chart)
+            for (row, column, label), chance in np.ndenumerate(chances.numpy(force=True)):
+                source, target = heads[[band.sources[row], band.targets[row, column]]] + 1
+                if band.allowed[row, column] and source != target:
+                    units[level, f"word {source}", f"{names[level][label]} word {target}"] += chance
+        return {unit: np.array([chance]) for unit, chance in units.items()}
+
+    def contents(self, state: State) -> dict[str, str]:
+        return {f"word {n}": own.word or "" for n, own in enumerate(state.heard(), 1)}

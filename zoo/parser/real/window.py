@@ -62,6 +62,14 @@ class State:
     memories: list[Memory]
     window: Window | None = None
 
+    def heard(self) -> list["State"]:
+        """The state after each word so far."""
+        state, states = self, []
+        while state.before is not None:
+            states += [state] * (state.word is not None)
+            state = state.before
+        return states[::-1]
+
     def unlabelled(self) -> tuple[Window, list["State"]]:
         """The latest window, and the states since."""
         state, since = self, []
@@ -72,15 +80,20 @@ class State:
         return state.window, since[::-1]
 
 
-def slide(pipeline: "TreebankPipeline", old: Window, since: list[State]) -> Window:
-    is_ended = since[-1].word is None
-    heard = since[:-1] if is_ended else since
-    hidden = [own + [s.memories[n][-1][0] for s in heard] for n, own in enumerate(old.hidden)]
+def features_of(pipeline: "TreebankPipeline", hidden: list[list[Tensor]], is_ended: bool) -> Tensor:
+    """All networks' features side by side, for the last words."""
     count = len(hidden[0])
     ahead = np.arange(count)[:, None] + np.arange(1 + MAX_LOOKAHEAD)
     ahead[ahead >= count] = END if is_ended else UNSEEN
     pairs = zip(pipeline.networks, hidden, strict=True)
-    features = torch.cat([network.features(own, ahead) for network, own in pairs], 1)
+    return torch.cat([network.features(own, ahead) for network, own in pairs], 1)
+
+
+def slide(pipeline: "TreebankPipeline", old: Window, since: list[State]) -> Window:
+    is_ended = since[-1].word is None
+    heard = since[:-1] if is_ended else since
+    hidden = [own + [s.memories[n][-1][0] for s in heard] for n, own in enumerate(old.hidden)]
+    count, features = len(hidden[0]), features_of(pipeline, hidden, is_ended)
     scores = features.numpy(force=True)[:, pipeline.columns["phrase"]]
     places = scores.argmax(1).tolist()
 

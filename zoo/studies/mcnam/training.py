@@ -99,7 +99,7 @@ class Tests(Callback):
 
     def on_train_start(self, trainer: Trainer, pl_module: LightningModule) -> None:
         assert isinstance(pl_module, Stack) and pl_module.corpus is not None
-        self._words = pl_module.vocabulary.encode(pl_module.corpus.rows("test"))
+        self.words = pl_module.vocabulary.encode(pl_module.corpus.rows("test"))
 
     def on_train_epoch_end(self, trainer: Trainer, pl_module: LightningModule) -> None:
         assert isinstance(pl_module, Stack)
@@ -108,7 +108,7 @@ class Tests(Callback):
             return
         with torch.no_grad():
             modules = pl_module.core.wiring.gates().argmax(1).tolist()
-        accuracies = pl_module.accuracies(self._words).tolist()
+        accuracies = pl_module.accuracies(self.words).tolist()
         chance = [1 / size for size in pl_module.vocabulary.sizes]
         for member, (root, *inflections), own in zip(
             self.members, accuracies, modules, strict=True

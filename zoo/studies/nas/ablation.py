@@ -55,7 +55,7 @@ def run(given: Any) -> Findings:
         lead("Evolution does better than random search.", "test_mcc", FULL, RANDOM),
     ]
     table = estimates(last, ["condition"], ["test_mcc", "parameters", "chromosomes", "trained"])
-    figure = evolution.history("The fittest net of each generation", results)
+    figure = evolution.generations("The fittest net of each generation", results)
     return Findings(results, claims, {"The final nets": table}, {"ablation": figure})
 
 

@@ -16,7 +16,8 @@ from zoo.nas import Genome, Search, Settings
 from zoo.nas.breeding import paper_fitness
 from zoo.nas.metrics import losses
 from zoo.nas.stack import Stack, first_weights
-from zoo.plots import evolution
+from zoo.plots import evolution, graph
+from zoo.plots.patterns import grammaticality
 from zoo.studies.nas.searching import STAND_IN, options, search, seeds
 from zoo.studies.statistics import Estimate
 from zoo.studies.study import Claim, Findings, Study
@@ -87,14 +88,14 @@ def run(given: Any) -> Findings:
     table = DataFrame(fixed).agg(["min", "median", "max"]).T.rename_axis("Net")
     shape = own.course.shape[:2]
     figures = {
-        "figure-2": evolution.grammaticality(
+        "figure-2": grammaticality(
             f"The {sum(labels.values())} grammatical patterns of 2,401, by our grammar",
             labels,
             CATEGORIES,
         ),
-        "figure-3": evolution.genomes("The first net", {"": FIXED["5 ReLU units"]}, *shape),
-        "figure-4": evolution.history("The fittest net of each generation", results),
-        "figure-5": evolution.genomes("The final nets", dict(list(found.items())[:5]), *shape),
+        "figure-3": graph.genomes("The first net", {"": FIXED["5 ReLU units"]}, *shape),
+        "figure-4": evolution.generations("The fittest net of each generation", results),
+        "figure-5": graph.genomes("The final nets", dict(list(found.items())[:5]), *shape),
     }
     title = f"Mean squared error on training rows, after {LONG_TRAINING:,} steps on cross-entropy"
     tables = {title: table.map("{:.6f}".format)}

@@ -9,7 +9,7 @@ from pandas import DataFrame
 from datamodules.word_order.datamodule import WordOrderDataModule, patterns
 from datamodules.word_order.grammars import GRAMMARS
 from zoo.nas import Genome, Settings
-from zoo.plots import evolution
+from zoo.plots import graph
 from zoo.plots.accuracy import bars
 from zoo.studies.nas.searching import STAND_IN, options, search, seeds
 from zoo.studies.statistics import Estimate, estimates, no_difference
@@ -79,7 +79,7 @@ def run(given: Any) -> Findings:
     firsts = dict(list(found.items())[:: given.runs])
     figures = {
         "lengths": bars("MCC by the length of the pattern, after training on 2 to 5", table, {}),
-        "found": evolution.genomes("Found nets", firsts, 7, 1),
+        "found": graph.genomes("Found nets", firsts, 7, 1),
     }
     return Findings(results, claims, {"MCC by length": table}, figures)
 

@@ -4,62 +4,24 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-from pandas import DataFrame
 
 from datamodules.grammar.datamodule import PAPER_SENTENCES
 from zoo import ZooError, load
 from zoo.parser import PaperParser
 from zoo.parser.paper.blocks import TICKS
-from zoo.parser.paper.gold import NO_HOST, RELATIONS
-from zoo.plots.traces import traces
+from zoo.plots.activity import traces, unit_table
 from zoo.studies.study import Claim, Findings, Study
 
 WORDS = PAPER_SENTENCES[0].split()
 SHOWN_BLOCKS = 6
 
 
-def _units(parser: PaperParser) -> dict[tuple[str, str, str], np.ndarray]:
-    """Each unit's activity over the ticks, by level, group and name."""
-    stream, steps = parser.stream(), []
-    for word in WORDS:
-        if (error := stream.feed(word).error) is not None:
-            raise ZooError(error)
-        steps.append(stream.activations())
-    stream.finish()
-    steps.append(stream.activations())
-    mapping, roles, hosts = (
-        np.concatenate([step[name] for step in steps])
-        for name in ("structure.mapping", "roles.labels", "interclause.hosts")
-    )
-    labels = ["ACTION", *parser.word_level.vocabulary["roles"]]
-    units = {}
-    for clause in range(2):
-        name = f"Clause {clause + 1}"
-        for block in range(mapping.shape[1]):
-            units["structure", name, f"phrase {block + 1}"] = mapping[:, block, clause]
-            for number, label in enumerate(labels, 1):
-                units["roles", f"{name}, phrase {block + 1}", label] = roles[
-                    :, clause, block, number
-                ]
-        units["interclause", name, "MAIN"] = hosts[:, clause, NO_HOST]
-        units["interclause", name, f"{RELATIONS[0]} to phrase 1"] = hosts[:, clause, 0]
-    return units
-
-
 def run(settings: Any) -> Findings:
     parser = load(settings.parser)
     if not isinstance(parser, PaperParser):
         raise ZooError(f"{settings.parser} is not an assembled parser of the paper's kind.")
-    units = _units(parser)
-    heard = [*np.repeat(WORDS, TICKS), *["(end)"] * len(next(iter(units.values())))]
-    results = DataFrame(
-        [
-            (*key, tick + 1, heard[tick], value)
-            for key, own in units.items()
-            for tick, value in enumerate(own)
-        ],
-        columns=["level", "group", "unit", "tick", "word", "activation"],
-    )
+    trace = parser.trace(WORDS)
+    units, results = trace.units, unit_table(trace)
     mapping = {
         (f"Clause {clause}", f"phrase {block}"): units[
             "structure", f"Clause {clause}", f"phrase {block}"

@@ -1,0 +1,53 @@
+"""`zoo plot`"""
+
+import logging
+from argparse import Namespace
+from inspect import signature
+from itertools import islice
+from typing import Any
+
+from datamodules.text import read_lines
+from zoo import lesions, plots
+from zoo.commands.labelled import read_labelled
+from zoo.commands.opening import open_model
+from zoo.errors import ZooError
+from zoo.files import unused
+from zoo.plots.similarity import MAX_POINTS
+from zoo.plots.view import format_of
+
+log = logging.getLogger(__name__)
+
+
+def main(options: Namespace) -> int:
+    outputs = [unused(name, options.overwrite) for name in options.output]
+    list(map(format_of, outputs))
+    model = open_model(options)
+    view = _sweep(model, options) if options.view == "lesions" else _view(model, options)
+    for path in outputs:
+        view.save(path)
+        log.info("Wrote %s", path)
+    return 0
+
+
+def _view(model: Any, options: Namespace) -> plots.View:
+    draw, texts = getattr(plots, options.view), list(options.text)
+    takes = signature(draw).parameters
+    if options.input is not None:
+        texts += islice(filter(None, map(str.strip, read_lines(options.input))), 100 * MAX_POINTS)
+    if "words" in takes:
+        return draw(model, texts if texts or options.input else None)
+    if len(takes) == 1:
+        if texts:
+            raise ZooError(f"The view {options.view} takes no text.")
+        return draw(model)
+    if len(texts) != 1:
+        raise ZooError(f"The view {options.view} takes one {[*takes][1]}, in quotes if need be.")
+    return draw(model, texts[0], **({"level": options.level} if "level" in takes else {}))
+
+
+def _sweep(model: Any, options: Namespace) -> plots.View:
+    if options.input is None:
+        raise ZooError("The view lesions needs labelled rows: give --input FILE_OR_CORPUS.")
+    rows, severities = read_labelled(model, options.input), options.severities or lesions.SEVERITIES
+    settings = severities, options.repeats, options.noisy, options.seed
+    return plots.lesions(lesions.sweep(model, rows, options.text or None, *settings))

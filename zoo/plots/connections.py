@@ -1,0 +1,102 @@
+"""An MCNAM's weights, and its gates over training."""
+
+from typing import Any
+
+import numpy as np
+import torch
+from pandas import DataFrame, concat
+from scipy.linalg import block_diag
+
+from zoo.errors import ZooError, at_most
+from zoo.mcnam.base import MCNAM
+from zoo.plots.similarity import MAX_MODULES
+from zoo.plots.style import legend_below, panels, series, short
+from zoo.plots.view import View, opened
+
+NAMED_ROWS = 50
+
+
+@torch.no_grad()
+def _matrices(model: MCNAM) -> dict[str, tuple[list[str] | None, np.ndarray]]:
+    """Each has a column for each hidden unit. Of a gated cell, the weights of its content."""
+    inputs, contexts = [], []
+    for layer, width in zip(model.hidden_core().layers, model.hidden_core().widths, strict=True):
+        own = {name: values[0].numpy(force=True) for name, values in layer.named_parameters()}
+        content = slice(2 * width, 3 * width) if len(own["input"]) > width else slice(None)
+        connected = dict(layer.named_buffers()).get("connected", torch.ones(1))[0]
+        inputs.append(own["input"][content].T)
+        context = own.get("recurrent", np.zeros((width, width)))[content]
+        contexts.append((context * connected.numpy(force=True)).T)
+    most = max(map(len, inputs))
+    roots, tags = model.outputs()
+    return {
+        "from input": (
+            None,
+            np.hstack([np.pad(own, ((0, most - len(own)), (0, 0))) for own in inputs]),
+        ),
+        "from context": (None, block_diag(*contexts)),
+        "to roots": (roots.names, roots.weights.numpy(force=True)),
+        "to inflections": (tags.names, tags.weights.numpy(force=True)),
+    }
+
+
+def weights(model: Any) -> View:
+    """The weights to and from each hidden unit, with the gates applied."""
+    model = opened(model, MCNAM, "an MCNAM")
+    matrices, spans = _matrices(model), model.hidden_core().spans
+    at_most(5_000_000, sum(own.size for _, own in matrices.values()), "weights to show")
+    heights = [
+        0.4 + 0.135 * len(own) if names and len(own) <= NAMED_ROWS else 1.8
+        for names, own in matrices.values()
+    ]
+    options = {"sharex": True, "height_ratios": heights}
+    figure, axes = panels("Weights", len(matrices), 1, (8, 1.2 + sum(heights)), **options)
+    modules = np.repeat(list(spans), [span.stop - span.start for span in spans.values()])
+    tables = []
+    for axis, (title, (names, matrix)) in zip(axes[:, 0], matrices.items(), strict=True):
+        limit = float(np.quantile(abs(matrix), 0.995)) or 1
+        style = {"aspect": "auto", "vmin": -limit, "vmax": limit, "interpolation": "nearest"}
+        extent = -0.5, matrix.shape[1] - 0.5, len(matrix) + 0.5, 0.5
+        shown = axis.imshow(matrix, "RdBu_r", extent=extent, **style)
+        figure.colorbar(shown, cax=axis.inset_axes((1.02, 0, 0.02, 1)))
+        for span in list(spans.values())[1:]:
+            axis.axvline(span.start - 0.5, color="black", lw=1)
+        if names and len(names) <= NAMED_ROWS:
+            axis.set_yticks(
+                range(1, 1 + len(names)), [short(own, 20) for own in names], size="x-small"
+            )
+        else:
+            axis.locator_params(axis="y", integer=True)
+        axis.set_ylabel(title.capitalize().replace(" ", "\n"))
+        row, unit = np.indices(matrix.shape).reshape(2, -1)
+        other = row + 1 if names is None else np.array(names)[row]
+        columns = {"matrix": title, "module": modules[unit], "unit": unit + 1, "other": other}
+        tables.append(DataFrame(columns | {"weight": matrix.ravel()}))
+    axis.set_xticks([(own.start + own.stop - 1) / 2 for own in spans.values()], list(spans))
+    axis.set_xlabel("Hidden units, by module")
+    figure.align_ylabels()
+    return View(figure, concat(tables, ignore_index=True))
+
+
+def gates(model: Any) -> View:
+    """How far each task listened to each module, after each epoch."""
+    model = opened(model, MCNAM, "an MCNAM")
+    if not model.history.get("gates"):
+        raise ZooError("This model has no record of learned gates. Try mcnam-adaptive-two-suffix.")
+    at_most(MAX_MODULES, len(modules := model.hidden_core().spans), "modules to show")
+    rows = [
+        (epoch, module, task, gate)
+        for epoch, tasks in enumerate(model.history["gates"], 1)
+        for task, own in tasks.items()
+        for module, gate in zip(modules, own, strict=True)
+    ]
+    table = DataFrame(rows, columns=["epoch", "module", "task", "gate"])
+    size = max(7, 4 * len(modules)), 3.8 + 0.25 * (table.task.nunique() // 4)
+    figure, (axes,) = panels("Gates during training", 1, len(modules), size, sharey=True)
+    for axis, (module, own) in zip(axes, table.groupby("module", sort=False), strict=True):
+        for number, (task, style) in enumerate(series(table.task.unique()).items()):
+            line, marked = own[own.task == task], (number % 4 / 40, 0.1)
+            axis.plot(line.epoch, line.gate, label=short(task, 14), markevery=marked, **style)
+        axis.set(title=module, xlabel="Epoch", ylim=(-0.04, 1.04))
+    axes[0].set_ylabel("Gate")
+    return View(legend_below(figure), table)

@@ -1,0 +1,37 @@
+"""What a sweep of lesions broke."""
+
+from collections.abc import Sequence
+
+from pandas import DataFrame
+
+from zoo.errors import ZooError
+from zoo.plots.style import as_label, legend_below, panels, series
+from zoo.plots.view import View
+
+# A sweep shows the first of these groups of which it has anything.
+MEASURES = [
+    ("root_accuracy", "inflection_accuracy"),
+    ("phrase_f1", "clause_f1", "role_f1", "interclause_f1"),
+    ("mcc", "accuracy"),
+]
+SEVERITIES = {"share": "Share of units silenced", "noise": "Noise on the weights"}
+
+
+def lesions(sweep: DataFrame, measures: Sequence[str] | None = None) -> View:
+    """The table from `zoo.lesions.sweep`: means, with a band over all repeats."""
+    found = ([own for own in group if own in sweep] for group in MEASURES)
+    measures = measures or next(filter(None, found))
+    for missing in (own for own in measures if own not in sweep):
+        raise ZooError(f"The sweep has no {missing!r}. It has {', '.join(sweep.columns[3:])}.")
+    severity, size = next(own for own in SEVERITIES if own in sweep), max(7, 3.2 * len(measures))
+    figure, (axes,) = panels("Scores after lesions", 1, len(measures), (size, 4), sharey=True)
+    for axis, measure in zip(axes, measures, strict=True):
+        for part, style in series(sweep.part.unique()).items():
+            own = sweep[sweep.part == part].groupby(severity)[measure]
+            mean = own.mean()
+            axis.plot(mean, label=part, **style)
+            axis.fill_between(mean.index, own.min(), own.max(), fc=style["color"], alpha=0.2)
+        axis.set(title=as_label(measure), xlabel=SEVERITIES[severity])
+    scores = sweep[list(measures)].to_numpy()
+    axis.set_ylim(min(0, scores.min()) - 0.03, max(1, scores.max()) + 0.03)
+    return View(legend_below(figure), sweep)

@@ -1,0 +1,55 @@
+"""A word being recognised, phone by phone."""
+
+from itertools import accumulate
+from typing import Any
+
+import numpy as np
+from pandas import DataFrame, concat
+
+from zoo.errors import ZooError, at_most
+from zoo.mcnam.base import MCNAM
+from zoo.plots.fonts import is_right_to_left, isolated
+from zoo.plots.style import COLOURS, panels, series, short
+from zoo.plots.view import View, opened
+
+MAX_PHONES, SHOWN, LEAST_SHOWN = 60, 6, 0.1
+
+
+def phones_of(model: MCNAM, word: str) -> list[str]:
+    if not isinstance(word, str) or not (phones := model.phones(word)):
+        raise ZooError(f"The model cannot read {short(word)!r}: it has other letters.")
+    at_most(MAX_PHONES, len(phones), "phones in the word")
+    return phones
+
+
+def recognition(model: Any, word: str) -> View:
+    """The probability of each root and inflection, if the word ended after each phone."""
+    model = opened(model, MCNAM, "an MCNAM")
+    phones = phones_of(model, word)
+    heard, steps = model.hear(list(accumulate(phones))), np.arange(1, len(phones) + 1)
+    analyses = model.predict([word])[0].analyses
+    answer = "".join(f": {isolated(own.lemma)} {';'.join(own.features)}" for own in analyses[:1])
+    size = max(7.5, 3 + 0.3 * len(phones)), 5
+    figure, axes = panels(short(isolated(word) + answer, 70), 2, 1, size, sharex=True)
+    tables, parts = [], zip(axes[:, 0], model.outputs(), heard[1:], strict=True)
+    for task, (axis, (names, _), values) in zip(("root", "inflection"), parts, strict=True):
+        chances = values.numpy(force=True)
+        order = np.argsort(-(chances.max(0) + 2 * chances[-1]), kind="stable")[:SHOWN]
+        shown = [own for own in order if own == order[0] or chances[:, own].max() >= LEAST_SHOWN]
+        lines = [
+            axis.plot(steps, chances[:, unit], ms=5, lw=1.6, **style)[0]
+            for unit, style in series(shown).items()
+        ]
+        labels = [short(names[unit], 20) for unit in shown]
+        axis.legend(lines, labels, loc="center left", bbox_to_anchor=(1, 0.5), frameon=False)
+        axis.set(ylim=(-0.04, 1.04), ylabel=f"{task.capitalize()} units")
+        axis.grid(axis="y", color=COLOURS[3], alpha=0.2)
+        step, unit = np.indices(chances.shape).reshape(2, -1)
+        columns = {"step": step + 1, "phone": np.array(phones)[step], "task": task}
+        columns |= {"unit": np.array(names)[unit], "probability": chances.ravel()}
+        tables.append(DataFrame(columns))
+    axis.set_xticks(steps, phones, size="x-large")
+    axis.set_xlabel("Heard so far" + ", from the right" * is_right_to_left(word))
+    if is_right_to_left(word):
+        axis.invert_xaxis()
+    return View(figure, concat(tables, ignore_index=True))

@@ -1,0 +1,44 @@
+"""The colours and frames that all figures share."""
+
+from itertools import cycle
+from typing import Any
+
+from matplotlib.figure import Figure
+
+# Okabe and Ito's colours, which colour-blind readers can tell apart.
+COLOURS = ["#E69F00", "#0072B2", "#009E73", "#999999", "#CC79A7", "#D55E00", "#56B4E9", "#000000"]
+MARKERS = "os^DvPX*<>"
+LONGEST_LABEL = 40
+
+
+def panels(title: str, rows: int, columns: int, size: Any, **options: Any) -> tuple[Figure, Any]:
+    """A figure with a grid of axes. `size` is in inches."""
+    figure = Figure(figsize=size, layout="constrained")
+    figure.suptitle(title)
+    axes = figure.subplots(rows, columns, squeeze=False, **options)
+    for axis in axes.flat:
+        axis.spines[["top", "right"]].set_visible(False)
+    return figure, axes
+
+
+def series(names: Any) -> dict[Any, dict[str, Any]]:
+    """A colour and a marker for each, so that neither alone has to tell them apart."""
+    styles = zip(names, cycle(COLOURS), cycle(MARKERS), strict=False)
+    return {name: {"color": colour, "marker": marker} for name, colour, marker in styles}
+
+
+def legend_below(figure: Figure) -> Figure:
+    handles, labels = figure.axes[0].get_legend_handles_labels()
+    if labels:
+        columns = min(len(labels), 6)
+        figure.legend(handles, labels, loc="outside lower center", ncols=columns, frameon=False)
+    return figure
+
+
+def short(text: object, most: int = LONGEST_LABEL) -> str:
+    own = " ".join(str(text).split())
+    return own if len(own) <= most else f"{own[: most - 1]}…"
+
+
+def as_label(measure: str) -> str:
+    return measure.replace("_", " ").capitalize().replace("f1", "F1").replace("Mcc", "MCC")
