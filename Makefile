@@ -7,7 +7,7 @@ demo: .venv/ready
 	$(BIN)/zoo run mcnam-fin linjassa talossa
 
 test: .venv/ready
-	$(BIN)/pytest
+	$(BIN)/pytest -n 2
 
 test-slow: .venv/ready
 	$(BIN)/pytest -m slow

@@ -22,9 +22,9 @@ import torch
 from pytorch_lightning import Trainer
 
 from datamodules.artificial.datamodule import ArtificialDataModule
-from zoo.commands.quiet import quiet_lightning
 from zoo.mcnam import Learner
 from zoo.mcnam.paper.learner import word_order
+from zoo.quiet import quiet_lightning
 from zoo.studies.mcnam.rules import RULES, versions
 
 EPOCHS, ROUNDS, LR, FLAT_SPOT = 150, 3, 0.5, 0.1

@@ -17,7 +17,7 @@ from hypothesis import settings
 from pytorch_lightning import Trainer
 
 from zoo.commands.main import main
-from zoo.commands.quiet import quiet_lightning
+from zoo.quiet import quiet_lightning
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")

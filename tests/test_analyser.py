@@ -11,9 +11,9 @@ from torch.utils.data import DataLoader
 from datamodules.unimorph.datamodule import UniMorphDataModule
 from datamodules.unimorph.reader import read_unimorph
 from zoo import ZooError, load
-from zoo.commands.quiet import quiet_lightning
 from zoo.mcnam import Analyser, Analysis, Word
 from zoo.mcnam.metrics import AnalysisScores, Question
+from zoo.quiet import quiet_lightning
 
 
 def first(model, form):

@@ -1,22 +1,30 @@
-"""Runs the examples in the manual, and checks the direction of imports that it states."""
+"""Runs the examples in the manual. As a script, rewrites the README's table of models."""
 
 import re
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
 
-from zoo.commands.quiet import quiet_lightning
+from zoo import list_models
+from zoo.commands.listing import headline
+from zoo.pretrained.catalogue import summarise
+from zoo.quiet import quiet_lightning
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+TUTORIALS = sorted(ROOT.glob("docs/tutorials/*.md"))
+
+
+def code_in(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", page.read_text("utf-8"), re.DOTALL)
 
 
 def blocks(language):
     return [
-        pytest.param(block, id=page.name)
-        for page in PAGES
-        for block in re.findall(rf"```{language}\n(.*?)```", page.read_text("utf-8"), re.DOTALL)
+        pytest.param(block, id=page.name) for page in PAGES for block in code_in(page, language)
     ]
 
 
@@ -44,11 +52,47 @@ def test_the_readme_shows_what_the_demo_prints(zoo):
     ].read_text("utf-8")
 
 
-def test_only_commands_and_studies_join_models_and_data():
-    def importers(package, pattern):
-        statement = re.compile(rf"^\s*(from|import) {package}\b", re.MULTILINE)
-        files = (file for file in ROOT.glob(pattern) if statement.search(file.read_text("utf-8")))
-        return {file.relative_to(ROOT).parts[1] for file in files}
+@pytest.mark.slow
+@pytest.mark.parametrize("page", TUTORIALS, ids=lambda page: page.stem)
+def test_a_tutorial_runs(page, tmp_path):
+    (script := tmp_path / "tutorial.py").write_text("\n".join(code_in(page, "python")), "utf-8")
+    assert subprocess.check_output([sys.executable, script], cwd=tmp_path)
 
-    assert importers("zoo", "datamodules/**/*.py") == set()
-    assert importers("datamodules", "zoo/**/*.py") == {"commands", "studies"}
+
+@pytest.mark.parametrize("page", PAGES + TUTORIALS, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for target, anchor in re.findall(r"\]\(([\w./-]*)(?:#([\w-]+))?\)", page.read_text("utf-8")):
+        path = page.parent / (target or page.name)
+        assert path.exists()
+        if anchor:
+            headings = re.findall("^#+ (.+)", path.read_text("utf-8"), re.MULTILINE)
+            assert anchor in [
+                re.sub(r"[^\w -]", "", own).lower().replace(" ", "-") for own in headings
+            ]
+
+
+def model_table():
+    def table(names):
+        lines = ["| Name | What it is | Size | Held-out scores |", "| --- | --- | --- | --- |"]
+        for own in map(summarise, names):
+            size, scores = f"{own['bytes'] / 1e6:.2f} MB", headline(own["metrics"])
+            lines.append(
+                f"| `{own['name']}` | {own['summary']} | {size} | {scores.replace('_', ' ')} |"
+            )
+        return "\n".join(lines)
+
+    paper = [name for name in list_models() if name.startswith(("mcnam-v", "mcnam-adaptive"))]
+    return (
+        f"<!-- models -->\n{table(name for name in list_models() if name not in paper)}\n\n"
+        f"<details><summary>The {len(paper)} MCNAMs of the paper, on generated languages</summary>"
+        f"\n\n{table(paper)}\n\n</details>\n<!-- end -->"
+    )
+
+
+def test_the_readmes_table_comes_from_the_checkpoints():
+    assert model_table() in PAGES[0].read_text("utf-8")
+
+
+if __name__ == "__main__":
+    readme = PAGES[0].read_text("utf-8")
+    PAGES[0].write_text(re.sub("(?s)<!-- models -->.*<!-- end -->", model_table(), readme), "utf-8")

@@ -16,9 +16,9 @@ from zoo import ZooError, load
 from zoo.commands import configs, starting
 from zoo.commands.evaluate import format_scores
 from zoo.commands.parser import Parser, plain_message
-from zoo.commands.quiet import quiet_lightning
 from zoo.commands.training import Training
 from zoo.model import Model
+from zoo.quiet import quiet_lightning
 
 log = logging.getLogger(__name__)
 

@@ -14,14 +14,16 @@ HEADLINES = [
 ]
 
 
+def headline(metrics: dict[str, float]) -> str:
+    names = next((pair for pair in HEADLINES if metrics.keys() >= set(pair)), ())
+    return ", ".join(f"{name} {metrics[name]:.3f}" for name in names)
+
+
 def main(options: Namespace) -> int:
     for model in map(summarise, list_models()):
         if options.json:
             print(json.dumps(model, ensure_ascii=False))
             continue
-        metrics = model["metrics"]
-        headline = next((pair for pair in HEADLINES if metrics.keys() >= set(pair)), ())
-        scores = [f"{name} {metrics[name]:.3f}" for name in headline]
         size = f"{model['bytes'] / 1e6:.2f} MB"
-        print(f"{model['name']:<30}{model['task']:<12}{size:>8}  {', '.join(scores)}")
+        print(f"{model['name']:<30}{model['task']:<12}{size:>8}  {headline(model['metrics'])}")
     return 0

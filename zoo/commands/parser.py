@@ -12,9 +12,9 @@ from pytorch_lightning.utilities.exceptions import MisconfigurationException
 
 from datamodules.base import CorpusDataModule
 from zoo.cluster import LOCAL, on_ray
-from zoo.commands.quiet import quiet_lightning
 from zoo.errors import ZooError, did_you_mean
 from zoo.model import Model
+from zoo.quiet import quiet_lightning
 
 _OTHER_CONFIG = " It is an option of another config, or of another part of this one."
 

@@ -33,8 +33,8 @@ def main(arguments: Sequence[str]) -> int:
 
 def _run(name: str, arguments: Sequence[str]) -> None:
     from zoo.commands.parser import Parser, placed
-    from zoo.commands.quiet import quiet_lightning
     from zoo.cores import one_core_each
+    from zoo.quiet import quiet_lightning
     from zoo.studies.study import REPORT, RESULTS, write
 
     study = import_module(STUDIES[name]).STUDY

@@ -6,8 +6,8 @@ import torch
 from pytorch_lightning import Callback, Trainer
 
 from datamodules.base import CorpusDataModule
-from zoo.commands.quiet import quiet_lightning
 from zoo.progress import Progress
+from zoo.quiet import quiet_lightning
 
 
 def fit(
