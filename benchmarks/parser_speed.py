@@ -5,33 +5,18 @@ python benchmarks/parser_speed.py DEV.conllu [MODEL]
 
 import gc
 import sys
-import time
-from collections.abc import Callable
 from functools import partial
 from itertools import chain
-from statistics import median
 from typing import Any
 
 import spacy_roles
 import torch
+from timing import seconds
 
 from datamodules.treebank.conversion import read_treebank
 from zoo import load
 
 ROUNDS = 5
-
-
-def seconds(*contestants: Callable[[], object]) -> list[float]:
-    """Medians over rounds in which they take turns."""
-
-    def once(work: Callable[[], object]) -> float:
-        gc.collect()
-        start = time.process_time()
-        work()
-        return time.process_time() - start
-
-    rounds = [list(map(once, contestants)) for _ in range(ROUNDS)]
-    return [median(times) for times in zip(*rounds, strict=True)]
 
 
 def stream(model: Any, texts: list[list[str]], read: bool) -> None:

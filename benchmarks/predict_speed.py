@@ -3,28 +3,19 @@
 python benchmarks/predict_speed.py UNIMORPH_FOLDER
 """
 
-import gc
 import sys
-import time
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from statistics import geometric_mean, median
+from statistics import geometric_mean
 
 import torch
 from bigru import BiGRU
+from timing import seconds
 
 from datamodules.unimorph.reader import read_unimorph
 from zoo import load
 
 ROUNDS = 7
-
-
-def seconds(predict: Callable[[list[str]], object], forms: list[str]) -> float:
-    gc.collect()
-    start = time.process_time()
-    predict(forms)
-    return time.process_time() - start
 
 
 def main(folder: Path) -> None:
@@ -37,8 +28,8 @@ def main(folder: Path) -> None:
         peer = BiGRU(rows).eval()  # its speed does not depend on its weights
         rivals = [partial(peer.predict, batch_size=size) for size in (128, 256, 1024)]
         contestants = [load(f"mcnam-{path.stem}").predict, *rivals]
-        rounds = [[seconds(each, forms) for each in contestants] for _ in range(ROUNDS)]
-        ours, *theirs = (len(forms) / median(times) for times in zip(*rounds, strict=True))
+        times = seconds(*(partial(own, forms) for own in contestants), rounds=ROUNDS)
+        ours, *theirs = (len(forms) / own for own in times)
         ratios.append(ours / max(theirs))
         print(f"| {path.stem} | {ours:,.0f} | {max(theirs):,.0f} | {ratios[-1]:.2f} |", flush=True)
     print(f"| geometric mean | | | {geometric_mean(ratios):.2f} |")

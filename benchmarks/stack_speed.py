@@ -8,9 +8,6 @@ Trainer and the encoding; JAX's leaves out compiling; plain PyTorch's is scaled 
 
 import os
 import resource
-import time
-from collections.abc import Callable
-from statistics import median
 from typing import Any
 
 os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})  # before XLA sizes its thread pool
@@ -20,6 +17,7 @@ import jax.numpy as jnp
 import numpy as np
 import torch
 from pytorch_lightning import Trainer
+from timing import seconds
 
 from datamodules.artificial.datamodule import ArtificialDataModule
 from zoo.mcnam import Learner
@@ -113,12 +111,6 @@ def with_plain_torch(setup: list[Any], network: int) -> np.ndarray:
     return outer_bias.detach().numpy()
 
 
-def seconds(job: Callable[[], object]) -> float:
-    began = time.process_time()
-    job()
-    return time.process_time() - began
-
-
 def main() -> None:
     torch.set_num_threads(1)
     data = ArtificialDataModule(RULES, languages=10)
@@ -129,18 +121,16 @@ def main() -> None:
 
     arrays = jax.tree.map(lambda tensor: jnp.asarray(tensor.numpy()), full)
     with_jax(*arrays).block_until_ready()
-    rounds = [
-        (
-            seconds(lambda: ours(data, EPOCHS)),
-            seconds(lambda: with_jax(*arrays).block_until_ready()),
-            300 * seconds(lambda: [with_plain_torch(sample, n) for n in range(0, 140, 10)]),
-        )
-        for _ in range(ROUNDS)
-    ]
-    times = list(map(median, zip(*rounds, strict=True)))
+    times = seconds(
+        lambda: ours(data, EPOCHS),
+        lambda: with_jax(*arrays).block_until_ready(),
+        lambda: [with_plain_torch(sample, n) for n in range(0, 140, 10)],
+        rounds=ROUNDS,
+    )
+    times[2] *= 300
     many = ArtificialDataModule(RULES, languages=100)
     many.rows("train")
-    times.append(seconds(lambda: ours(many, EPOCHS)))
+    times += seconds(lambda: ours(many, EPOCHS), rounds=1)
     print("| | CPU seconds | Times ours |\n| --- | --- | --- |")
     names = ("Ours", "JAX, vmap and scan", "Plain PyTorch, one at a time", "Ours, 1,400 networks")
     for name, own in zip(names, times, strict=True):

@@ -53,6 +53,11 @@ class CorpusDataModule(LightningDataModule):
     @cached_property
     def origin(self) -> Origin:
         origin = find_origin(self._origin_path, self.features)
+        if self.is_generated and self.path and not origin.splits:
+            raise DataError(
+                f"{type(self).__name__} generates its rows, so its path must be a corpus from "
+                f"`zoo data build`, and {self.path} is none."
+            )
         if self.test_path is not None:
             if origin.splits:
                 raise DataError(f"{self.path} brings its own splits, so it takes no test_path.")

@@ -119,6 +119,7 @@ ud-fr:
   summary: The Rhapsodie treebank of spoken French
   repos: {UniversalDependencies/UD_French-Rhapsodie: e638b8136977e5ddd9c49ac0b99cc56b7216db33}
   files: {train: [fr_rhapsodie-ud-train.conllu], dev: [fr_rhapsodie-ud-dev.conllu]}
+  tested_on: dev
   language: fr
   license: cc-by-sa-4.0
   credit: >-
@@ -129,6 +130,7 @@ ud-ko:
   summary: The Korean GSD treebank, release 2.10
   repos: {UniversalDependencies/UD_Korean-GSD: 95c092e9c9ae5cafd1710d293df1cb5a5146e326}
   files: {train: [ko_gsd-ud-train.conllu], dev: [ko_gsd-ud-dev.conllu]}
+  tested_on: dev
   language: ko
   license: cc-by-sa-4.0
   credit: >-

@@ -11,7 +11,8 @@ from datamodules.errors import DataError
 from datamodules.upstream.fetching import fetch
 
 # What ends like a file's name is taken for one.
-_REPO = re.compile(r"(\w[\w.-]*/\w(?![\w.-]*\.[A-Za-z]+$)[\w.-]*)(?:@(.+))?", re.ASCII)
+_FILE = r"[\w.-]*\.(?i:[ct]sv|txt|tab|conllu?|jsonl?|parquet|gz|xlsx?|trn|dev|tst)$"
+_REPO = re.compile(rf"(\w[\w.-]*/\w(?!{_FILE})[\w.-]*)(?:@(.+))?", re.ASCII)
 
 
 class Origin(NamedTuple):
@@ -44,9 +45,9 @@ def find_origin(path: str | None, features: Features | None) -> Origin:
     repo = _REPO.fullmatch(path)
     # A slip in the name of a local folder must not fetch a stranger's rows.
     if repo and not (place.exists() or (place.parent.is_dir() and not repo[2])):
-        return _stored(path, *publishing.read(publishing.download(*repo.groups()), path), features)
+        return _in_folder(path, publishing.download(*repo.groups()), path, features)
     if place.is_dir():
-        return _stored(place.resolve().name, *publishing.read(place, path), features)
+        return _in_folder(place.resolve().name, place, path, features)
     return Origin(place.name, {}, {}, path)
 
 
@@ -54,6 +55,11 @@ def fetched(name: str, files: dict[str, Path]) -> Origin:
     corpus = catalogue.corpora()[name]
     test_file = str(files[corpus.tested_on]) if corpus.tested_on in files else None
     return Origin(name, corpus.card, {}, str(files["train"]), test_file)
+
+
+def _in_folder(name: str, folder: Path, shown: str, features: Features | None) -> Origin:
+    origin = _stored(name, *publishing.read(folder, shown), features)
+    return origin if origin.manifest else origin._replace(card=publishing.header_facts(folder))
 
 
 def _stored(

@@ -2,9 +2,10 @@
 
 import json
 import os
+import re
 import shutil
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from io import BytesIO
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -18,6 +19,7 @@ from huggingface_hub import (
     CommitOperationDelete,
     HfApi,
     errors,
+    metadata_load,
     snapshot_download,
 )
 from pyarrow import parquet
@@ -118,7 +120,9 @@ def read(directory: Path, shown: str) -> tuple[DatasetDict, dict[str, Any]]:
         with TemporaryDirectory() as cache:  # no copy of a user's rows is left behind
             found = load_dataset(os.path.abspath(directory), cache_dir=cache, keep_in_memory=True)
     except Exception as error:  # its errors have no common base
-        cause = " ".join(str(error.__cause__ or error).split())[:300]
+        cause = re.sub(
+            r"<.*? object at 0x\w+>", "it", " ".join(str(error.__cause__ or error).split())
+        )[:300]
         raise DataError(f"{shown} does not open as a dataset: {cause}") from None
     if "train" not in found or found.keys() - {*SPLITS}:
         raise DataError(
@@ -129,6 +133,15 @@ def read(directory: Path, shown: str) -> tuple[DatasetDict, dict[str, Any]]:
     return DatasetDict(
         {name: found.get(name, found["train"].select([])) for name in names}
     ), manifest
+
+
+def header_facts(directory: Path) -> dict[str, str]:
+    """The licence and the language in the card of a dataset from elsewhere."""
+    with suppress(OSError, ValueError, yaml.YAMLError):
+        header = metadata_load(directory / CARD) or {}
+        found = {key: header[key] for key in ("language", "license") if header.get(key)}
+        return {k: "; ".join(map(str, v if isinstance(v, list) else [v])) for k, v in found.items()}
+    return {}
 
 
 @contextmanager

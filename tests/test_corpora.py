@@ -97,6 +97,8 @@ def test_mistakes_are_named(zoo, refused, hub, fit_toy):
     build = "data", "build", "word-order-korean", "--output", "rows"
     assert zoo(*build).code == 0 and "--overwrite" in refused(*build)
     assert "another task" in refused(*fit_toy, "--data.path", "rows")
+    for config in "mcnam-paper", "parser-paper":
+        assert "generates its rows" in refused("fit", "--config", config, *fit_toy[-2:])
     assert "no such dataset" in refused(*fit_toy, "--data.path", "them/nothing")
     assert "Did you mean 'unimorph-fin'" in refused("data", "fetch", "unimorph-finn")
     assert "give --data.path" in refused("fit", "--config", "mcnam-nav")
@@ -110,7 +112,29 @@ def test_a_recipe_fetches_its_pinned_files_once(zoo, hub, toy_file):
     assert zoo("fit", "--config", "mcnam-tgl", *ONE_EPOCH, "--output", "m").code == 0
     assert load("m").knows(toy.lemmas(60)[0]) and commit in load("m").card["source"]
     assert Path(zoo("data", "fetch", "unimorph-tgl").out.strip()).exists()
-    assert zoo("evaluate", "m", "unimorph-tgl").code == 0 and len(hub.requests) == 1
+    assert "has seen all test rows" in zoo("evaluate", "m", "unimorph-tgl").err
+    assert zoo("evaluate", "mcnam-tgl", "unimorph-tgl").code == 0 and len(hub.requests) == 1
+
+
+def test_licence_and_credit_follow_the_rows(zoo, toy_file):
+    def card(*arguments):
+        assert zoo("fit", *arguments, *ONE_EPOCH, "--output=m", "--overwrite").code == 0
+        return load("m").card
+
+    Path("mine.yaml").write_text(f"extends: mcnam-fin\ndata: {{path: {toy_file}}}")
+    for options in [
+        ("--config=mcnam-fin", "--data.path", toy_file),
+        ("--config=mcnam-fin", "--data", json.dumps({"path": str(toy_file)})),
+        ("--config=mine.yaml",),
+    ]:
+        own = card(*options)
+        assert not own.keys() & {"name", "license", "credit", "language", "source"}
+        assert "Finnish" not in str(own) and str(toy_file.parent) not in str(own)
+    assert zoo("data", "build", "unimorph-swc", "--data.path", toy_file, "--output=rows").code == 0
+    assert zoo("data", "push", "rows", "me/rows.sw").code == 0
+    assert card("--config=mcnam-fin", "--data.path=me/rows.sw")["language"] == "swc"
+    Path("rows/corpus.json").unlink()
+    assert card("--config=mcnam-fin", "--data.path=rows")["license"] == "cc-by-sa-3.0"
 
 
 def test_propbank_is_joined_by_document_and_position(zoo, hub):

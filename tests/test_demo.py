@@ -104,6 +104,14 @@ def test_a_parse_forms_and_revises_as_one_types(site, visit):
     expect(parse).to_contain_text("[The dog AGENT]")
     page.get_by_role("radio", name="structure").last.click()
     expect(page.locator("#units img")).to_be_visible()
+    for _ in range(20):
+        sentence.press("Backspace", delay=30)
+    sentence.press("Shift+Tab")
+    page.keyboard.press("Tab")
+    page.get_by_label("number input for Words heard").fill("")
+    page.wait_for_timeout(1500)
+    expect(sentence).to_have_value("The d")
+    assert not page.locator(".toast-body.error, span.error").count()
     sentence.fill("The wug")
     expect(parse).to_contain_text("wug")
 
@@ -150,7 +158,7 @@ def test_it_offers_only_its_models_and_no_files(site, visit):
     expect(page.locator("#parse img")).to_be_visible()
     page.route("**/queue/join*", change_model)
     page.get_by_label("Sentence", exact=True).fill("vous prenez la rue")
-    expect(page.get_by_text("not in the list of choices").first).to_be_visible()
+    expect(page.get_by_text("does not offer that model").first).to_be_visible()
     with pytest.raises(HTTPError, match="403"):
         urlopen(f"{site}gradio_api/file=secret.txt")
 

@@ -46,6 +46,21 @@ def test_a_found_net_learns_a_new_category(zoo):
     assert [own.label for own in judged] == [0, 1]
 
 
+def test_it_resumes_only_from_the_same_start(zoo, refused, toy_model, fit_toy):
+    fit = *fit_toy, "--finish=0", "--output=m", "--trainer.max_epochs"
+    assert zoo(*fit, 1, "--start", toy_model).code == 0
+    assert "another --start" in refused(*fit, 2, "--resume")
+    assert "would remove" in refused(*fit, 2, "--overwrite", "--start=m/training/split.ckpt")
+    assert zoo(*fit, 2, "--resume", "--start", toy_model).code == 0
+
+
+def test_the_card_says_when_the_first_model_may_have_seen_the_test_rows(zoo, treebank_file):
+    Path("dev.conllu").write_text(treebank_file.read_text().replace("he\t", "hat\t"))
+    data = "--data.path", treebank_file, "--data.test_path=dev.conllu", "--trainer.max_epochs=1"
+    assert zoo("fit", "--start", "parser-fr", *data, "--output", "m").code == 0
+    assert "The earlier model may have" in Path("m/README.md").read_text()
+
+
 def test_sizes_and_classes_cannot_change(refused, toy_model, toy_file):
     start = "fit", "--start", toy_model, "--data.path", toy_file
     assert "keeps its sizes" in refused(*start, "--model.letter_units", 5)

@@ -82,6 +82,8 @@ def test_mistakes_change_and_fetch_nothing(hub, refused):
     hub.add("me/bert", {"config.json": b"{}"})
     assert "would replace it" in refused("push", NAME, "me/bert")
     assert len(hub.repos["model", "me/bert"].commits) == 1
+    hub.add("me/adapter", {"model.safetensors": b"theirs"})
+    assert "no model of ours" in refused("push", NAME, "me/adapter")
     assert "no revision 'v9'" in refused("run", "me/bert@v9", "x")
     assert "owner/repo" in refused("push", NAME, "mine")
     os.mkdir("models")

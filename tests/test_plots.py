@@ -7,6 +7,7 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 
 from zoo import load, plots
 from zoo.commands.arguments import VIEWS
+from zoo.lesions import lesion
 
 pytestmark = pytest.mark.filterwarnings("error:Glyph .* missing", "error:constrained_layout")
 
@@ -40,7 +41,8 @@ def test_user_text_stays_text_in_every_format(zoo):
     outputs = [f"--output=a.{ending}" for ending in ("svg", "pdf", "csv")]
     assert zoo("plot", "parser-en", "parse", "=cmd saw $\\x$ <script> 책", *outputs).code == 0
     assert "<script" not in Path("a.svg").read_text() and Path("a.pdf").read_bytes()[:4] == b"%PDF"
-    view = plots.parse("parser-en", ["=cmd", "saw", "$\\frac$"])
+    view = plots.parse("parser-en", ["Ann", "saw", "$\\frac$"])
+    view.table.loc[0, "text"] = "=cmd"
     view.save("a.csv")
     assert pandas.read_csv("a.csv").text[0] == "'=cmd" and view._repr_png_()
 
@@ -89,6 +91,24 @@ def test_no_text_of_a_parse_overlaps_or_leaves_the_figure(name):
     boxes = [own.get_window_extent() for own in figure.axes[0].texts if own.get_text()]
     assert not any(first.overlaps(second) for first, second in combinations(boxes, 2))
     assert all(figure.bbox.contains(*corner) for box in boxes for corner in box.corners())
+
+
+def test_vowel_points_do_not_mislead_a_model_that_never_saw_any():
+    pointed, plain = load("mcnam-heb").predict(["כָּתַבְתִּי", "כתבתי"])
+    assert pointed.analyses == plain.analyses
+
+
+def test_recognition_draws_the_units_of_its_answer():
+    legend = plots.recognition("mcnam-swc", "walilipa").figure.axes[1].get_legend()
+    features = load("mcnam-swc").predict(["walilipa"])[0].analyses[0].features
+    assert {*features} <= {own.get_text() for own in legend.get_texts()}
+
+
+def test_a_lesion_shows_in_the_views():
+    model = lesion(load("mcnam-v2-suffix"), "root")
+    assert not plots.weights(model).table.query("module == 'root' and matrix < 'to'").weight.any()
+    assert "all states are equal" in plots.clusters(model).figure.axes[0].get_title()
+    assert plots.projection(model).image() and plots.recognition(model, "bitusa").image()
 
 
 def test_hebrew_runs_from_the_right():

@@ -3,6 +3,7 @@
 import os
 import signal
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -66,6 +67,11 @@ def test_ray_gives_the_result_of_one_process(zoo, arguments, files):
     assert spread.code == 0 and "Ray has 2 cores" in spread.err
     for name in files:
         assert Path("two", name).read_bytes() == Path("one", name).read_bytes()
+
+
+def test_no_model_assumes_the_cpu(toy_file, treebank_file):
+    script = Path(__file__).with_name("other_device.py")
+    subprocess.run([sys.executable, script, toy_file, treebank_file], check=True)
 
 
 def test_a_killed_worker_loses_nothing(tmp_path):

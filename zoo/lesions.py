@@ -77,7 +77,7 @@ def sweep(
     model: Model,
     rows: Rows,
     only: Iterable[str] | str | None = None,
-    severities: Sequence[float] = SEVERITIES,
+    severities: Iterable[float] = SEVERITIES,
     repeats: int = 5,
     noisy: bool = False,
     seed: int = 0,
@@ -89,6 +89,7 @@ def sweep(
     from pandas import DataFrame
 
     names = parts(model) if only is None else [only] if isinstance(only, str) else list(only)
+    severities = list(map(float, severities))
     if repeats < 1 or not severities or not names:
         raise ZooError("A sweep needs a part with hidden units, a severity and a repeat.")
     at_most(MAX_LESIONS, len(names) * len(severities) * repeats, "lesions")

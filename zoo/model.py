@@ -57,6 +57,11 @@ class Model(LightningModule):
     def grow(self, corpus: Corpus) -> None:
         """Makes room in a trained model for what is new in the training rows, before `fit`."""
 
+    def holds_out(self, fingerprint: str) -> bool:
+        """Whether its training held out the validation and test rows of this corpus."""
+        is_fresh = not (self.card.get("all_rows") or self.card.get("overlap_unknown"))
+        return is_fresh and self.card.get("split") == fingerprint
+
     def unseen(self, rows: Rows) -> Rows | None:
         """Those of the rows that it was not trained on, if it can tell."""
         return None

@@ -1,6 +1,7 @@
 """Finds the bundled LightningCLI configs by name, and follows `extends`."""
 
 import os
+import re
 import shlex
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -11,8 +12,11 @@ import yaml
 from datamodules.catalogue import corpora
 from datamodules.text import read_lines
 from zoo.errors import ZooError, did_you_mean
+from zoo.pretrained.catalogue import list_models
 
 BUNDLED = Path(__file__).parent.parent / "configs"
+_SOURCES = {"path", "rules", "language", "lengths"}  # the data's settings that choose its rows
+_FOLDERS = re.compile(r"""(?<![\w./\\])(?:~|[A-Z]:)?[/\\](?:[^"',{}\[\]:]*[/\\])""")
 
 
 def list_configs() -> list[str]:
@@ -33,11 +37,16 @@ def corpus_config(name: str) -> dict[str, Any]:
 
 
 def read_config(
-    name: str, model: str | None = None, beside: Path = Path(), within: Sequence[Path] = ()
+    name: str,
+    model: str | None = None,
+    has_other_rows: bool = False,
+    beside: Path = Path(),
+    within: Sequence[Path] = (),
 ) -> dict[str, Any]:
     """A bundled config or a file, laid over its `corpus` and the config that it `extends`.
 
-    The class path `model` takes the place of the bundled configs' models.
+    The class path `model` takes the place of the bundled configs' models. With other rows than its
+    own, a bundled model's recipe gives no facts for the card, since they would be false.
     """
     path = BUNDLED / f"{name}.yaml" if name in list_configs() else beside / Path(name).expanduser()
     if not path.is_file():
@@ -53,9 +62,16 @@ def read_config(
     base, corpus = config.pop("extends", None), config.pop("corpus", None)
     if model is not None and name in list_configs():
         config["model"] = {"class_path": model}
+    source = {} if corpus is None else corpus_config(str(corpus))
+    if has_other_rows:
+        source.pop("card", None)
+        if name in list_models():
+            del config["card"]
+    elif name not in list_configs() and isinstance(data := config.get("data"), dict):
+        has_other_rows = bool(corpus or _SOURCES & {*data, *(data.get("init_args") or ())})
     if base is not None:
-        base = read_config(str(base), model, path.parent, [*within, path.resolve()])
-    return merged(base if corpus is None else merged(base, corpus_config(str(corpus))), config)
+        base = read_config(str(base), model, has_other_rows, path.parent, [*within, path.resolve()])
+    return merged(merged(base or {}, source), config)
 
 
 def merged(base: Any, over: Any) -> Any:
@@ -79,12 +95,20 @@ def options(arguments: Sequence[str]) -> Iterator[tuple[str, str | None]]:
             yield name, rest.pop(0) if rest and not rest[0].startswith("--") else None
 
 
+def names_rows(arguments: Sequence[str]) -> bool:
+    keys = (name.split(".") for name, _ in options(arguments))
+    return any(own[0] == "--data" and own[-1] in {"--data", *_SOURCES} for own in keys)
+
+
 def expand(arguments: Sequence[str], model: str | None = None) -> list[str]:
     """The arguments, with each config replaced by its content and put first, so options win."""
-    contents, rest = [], []
+    contents, rest, has_other_rows = [], [], names_rows(arguments)
     for name, value in options(arguments):
         if name in ("-c", "--config") and value is not None:
-            contents += [name, yaml.safe_dump(read_config(value, model), sort_keys=False)]
+            contents += [
+                name,
+                yaml.safe_dump(read_config(value, model, has_other_rows), sort_keys=False),
+            ]
         else:
             rest += [name] if value is None else [name, value]
     return contents + rest
@@ -106,6 +130,8 @@ def command_line(command: Sequence[str], arguments: Sequence[str]) -> str:
             os.path.expanduser(value or "")
         )
         is_path = (is_path or os.path.isabs(value or "")) and not name.startswith("--card")
+        if value and value.lstrip().startswith(("{", "[")) and not name.startswith("--card"):
+            value = _FOLDERS.sub("", value)
         if name not in ("--overwrite", "--resume", "--ray"):
             words += [name] if value is None else [name, Path(value).name if is_path else value]
     return " ".join(shlex.join(words).splitlines())

@@ -17,7 +17,7 @@ log = logging.getLogger(__name__)
 USAGE = {
     "list": "[--json]",
     "build": "NAME --output DIR [--data.path FILE_OR_CLONES] [--seed N] [--overwrite]",
-    "push": "NAME owner/repo [--data.path FILE_OR_CLONES] [--seed N] [--public]",
+    "push": "NAME_OR_DIR owner/repo [--data.path FILE_OR_CLONES] [--seed N] [--public]",
     "fetch": "NAME",
 }
 
@@ -31,6 +31,8 @@ def main(arguments: Sequence[str]) -> int:
         raise ZooError(f"Use one of these:\n{usage}")
     elif action == "list":
         _list(arguments[2:])
+    elif action == "push" and name not in corpora() and Path(name).expanduser().is_dir():
+        _push_folder(name, rest)
     elif name not in corpora() and (action == "fetch" or not configs.exists(name)):
         hint = did_you_mean(name, corpora()) or " `zoo data list` shows them."
         raise ZooError(f"There is no corpus {name!r}.{hint}")
@@ -60,6 +62,22 @@ def _fetch(name: str, arguments: Sequence[str]) -> None:
     print(*fetch(name).values(), sep="\n")
 
 
+def _push_folder(name: str, arguments: Sequence[str]) -> None:
+    from datamodules import publishing
+
+    parser = ArgumentParser(prog=f"zoo data push {name}")
+    parser.add_argument("repo", metavar="owner/repo")
+    parser.add_argument("--public", action="store_true", help="make a new repo public")
+    options, (dataset, manifest) = (
+        parser.parse_args(arguments),
+        publishing.read(Path(name).expanduser(), name),
+    )
+    if not manifest:
+        raise ZooError(f"{name} was not written by zoo data build.")
+    files = publishing.serialise(options.repo, dataset, manifest)
+    print(f"{options.repo}@{publishing.upload(files, options.repo, not options.public, None)}")
+
+
 def _publish(action: str, name: str, arguments: Sequence[str]) -> None:
     from datasets import disable_progress_bars
 
@@ -79,7 +97,10 @@ def _publish(action: str, name: str, arguments: Sequence[str]) -> None:
         add("--public", action="store_true", help="Make a new repo public.")
     add("--seed", type=int, default=0, help="Seeds the generator or the split.")
     parser.add_subclass_arguments(CorpusDataModule, "data", required=True)
-    config = configs.corpus_config(name) if corpus else configs.read_config(name)
+    has_other_rows = configs.names_rows(arguments)
+    config = (
+        configs.corpus_config(name) if corpus else configs.read_config(name, None, has_other_rows)
+    )
     options = parser.parse_args(["--data", json.dumps(config.get("data")), *arguments])
     data: Any = parser.instantiate_data(options)
     with TemporaryDirectory() as scratch:

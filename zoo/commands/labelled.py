@@ -1,32 +1,46 @@
 """Reads labelled rows as a trained model needs them."""
 
+import logging
 from pathlib import Path
 from typing import Any
 
 from datamodules.errors import DataError
 
+log = logging.getLogger(__name__)
 
-def read_labelled(model: Any, path: str) -> dict[str, list[Any]]:
+
+def read_labelled(model: Any, path: str) -> Any:
     """All of a file, or the test rows of a named corpus, a dataset folder or a hub id."""
     if path != "-" and not Path(path).expanduser().is_file():
         from datamodules.catalogue import corpora
         from datamodules.origins import find_origin
 
-        corpus = corpora().get(path)
-        if corpus and not corpus.is_generated:
-            return _checked(model, corpus.datamodule(path=path).rows("test"), path)
+        if corpus := corpora().get(path):
+            data = corpus.datamodule(**{} if corpus.is_generated else {"path": path})
+            return _held_out(model, data.rows("test"), path, data.fingerprint)
         if (dataset := find_origin(path, None).dataset) is not None:
             if not dataset.get("test"):
                 raise DataError(f"{path} has no test rows.")
-            return _checked(model, dataset["test"].to_dict(), path)
+            return _held_out(model, dataset["test"].to_dict(), path, "")
     return _READERS[model.task](model, path)
 
 
-def _checked(model: Any, rows: dict[str, list[Any]], path: str) -> dict[str, list[Any]]:
+def _held_out(model: Any, rows: dict[str, list[Any]], path: str, fingerprint: str) -> Any:
+    """A corpus's test rows may have been another split's training rows."""
     needed = {"morphology": {"form", "lemma", "features"}, "parsing": {"words", "phrases"}}
     if not needed.get(model.task, set()) <= rows.keys():
         raise DataError(f"{path} is not a corpus for {model.task}.")
-    return rows
+    if model.holds_out(fingerprint):
+        return rows
+    if (unseen := model.unseen(rows)) is None:
+        log.warning("This model may have seen these test rows. Its card has held-out figures.")
+        return rows
+    if not unseen["form"]:
+        raise DataError(
+            f"The model has seen all test rows of {path}. Its card has held-out figures."
+        )
+    log.info("Scoring the %d test rows that the model has not seen.", len(unseen["form"]))
+    return unseen
 
 
 def _forms(model: Any, path: str) -> dict[str, list[Any]]:

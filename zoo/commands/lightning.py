@@ -1,6 +1,5 @@
 """`zoo fit`, `validate`, `test` and `predict`: the LightningCLI."""
 
-import json
 import logging
 import sys
 from collections.abc import Sequence
@@ -14,8 +13,8 @@ from pytorch_lightning.utilities.exceptions import MisconfigurationException
 from datamodules.base import CorpusDataModule
 from zoo import ZooError, load
 from zoo.commands import configs, starting
-from zoo.commands.evaluate import format_scores
 from zoo.commands.parser import Parser, plain_message
+from zoo.commands.printing import format_scores, json_lines
 from zoo.commands.training import Training
 from zoo.model import Model
 from zoo.quiet import quiet_lightning
@@ -160,10 +159,10 @@ class ZooCLI(LightningCLI):
                 model, datamodule=self.datamodule, return_predictions=True
             )
             results = (result for batch in batches or [] for result in batch)
-            return [json.dumps(result.to_dict(), ensure_ascii=False) for result in results]
+            return [json_lines(result.to_dict() for result in results)]
         if not self.datamodule.size("test" if subcommand == "test" else "validation"):
             raise ZooError(f"The data has no rows to {subcommand} on.")
-        if model.card.get("all_rows") or model.card.get("split") != self.datamodule.fingerprint:
+        if not model.holds_out(self.datamodule.fingerprint):
             log.warning(
                 "This model may have been trained on these rows. Its card has held-out figures."
             )

@@ -12,9 +12,9 @@ from typing import Any
 from datamodules.tables.streaming import TableStream, Unreadable
 from datamodules.text import line_batches
 from zoo.commands.opening import open_model
+from zoo.commands.printing import json_lines
 from zoo.errors import ZooError
-
-_encode = json.JSONEncoder(ensure_ascii=False, check_circular=False).encode
+from zoo.garbage import collector_paused
 
 
 def main(options: Namespace) -> int:
@@ -53,6 +53,7 @@ def _table(model: Any, path: str) -> TableStream:
     return TableStream(path, list(kinds), numeric, {*kinds.values()} <= {"slots", "sequence"})
 
 
+@collector_paused()
 def _show(model: Any, texts: list[Any], as_json: bool) -> int:
     """Returns how many were refused."""
     results = model.predict(texts)
@@ -60,7 +61,7 @@ def _show(model: Any, texts: list[Any], as_json: bool) -> int:
         for number, row in enumerate(texts):
             if isinstance(row, Unreadable):
                 results[number] = type(results[number])(None, None, row.reason)
-    lines = [_encode(result.to_dict()) for result in results] if as_json else map(str, results)
+    lines = [json_lines(own.to_dict() for own in results)] if as_json else map(str, results)
     print("\n".join(lines), flush=True)
     return sum(result.error is not None for result in results)
 
@@ -70,7 +71,7 @@ def _show_growing(model: Any, texts: list[str], as_json: bool) -> int:
         expected = stream.expectations()
         if as_json:
             extras = {"expects": [own._asdict() for own in expected], "final": is_final}
-            print(_encode(stream.parse.to_dict() | extras), flush=True)
+            print(json_lines([stream.parse.to_dict() | extras]), flush=True)
         elif is_final:
             print(f"Finished: {stream.parse}\n", flush=True)
         else:

@@ -10,8 +10,8 @@ from tqdm import tqdm
 
 from datamodules.base import CorpusDataModule
 from zoo.commands import configs
-from zoo.commands.evaluate import format_scores
 from zoo.commands.parser import Parser, placed
+from zoo.commands.printing import format_scores
 from zoo.errors import ZooError
 from zoo.nas import Search, Settings
 from zoo.nas.search_folder import SearchFolder

@@ -3,6 +3,7 @@
 import logging
 import math
 from collections.abc import Callable
+from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +11,7 @@ from pytorch_lightning import Callback, Trainer
 from pytorch_lightning.callbacks import EarlyStopping, ProgressBar
 from pytorch_lightning.loggers import CSVLogger
 from pytorch_lightning.utilities import rank_zero_only
+from safetensors.torch import save
 
 from datamodules.base import SPLITS, CorpusDataModule
 from zoo.commands.callbacks import ResumePoint, StayStopped
@@ -22,6 +24,8 @@ from zoo.pretrained.loading import build, read_checkpoint
 from zoo.progress import Progress
 
 log = logging.getLogger(__name__)
+
+_CHANGES = {"data": "other rows or another split", "start": "another --start"}
 
 
 class Training:
@@ -36,16 +40,31 @@ class Training:
         self.model, self.data = model, data
         self.make_trainer, self.settings = make_trainer, settings
         self.folder = RunFolder(settings.output, settings.overwrite, settings.resume)
+        is_inside = (
+            settings.start
+            and self.folder.records.resolve() in Path(settings.start).resolve().parents
+        )
+        if is_inside and settings.overwrite:
+            raise ZooError(f"--overwrite would remove {settings.start}. Choose another --output.")
         model.introduce(data)
         self.test_rows, self.held_out = (self._unseen(*own) for own in (["test"], SPLITS[1:]))
-        self.card = data.card | card
+        self.card, start = data.card | card, None
         if model.hparams["vocabulary"] is not None:
+            start = sha256(
+                save({k: v.contiguous() for k, v in model.state_dict().items()})
+            ).hexdigest()
+            if not (self._has_its_split() or model.unseen(data.rows("test")) is not None):
+                self.card["overlap_unknown"] = True
             self.card = further_card(model.card, self.card)
             model.grow(data)
         self.card |= {"data": data.describe(), "split": data.fingerprint}
         # What must stay the same for a run to be resumed.
         self.identity = {f"model.{k}": v for k, v in model.hparams.items() if k != "vocabulary"}
-        self.identity |= {"data": data.fingerprint, "data.batch_size": data.batch_size}
+        self.identity |= {
+            "data": data.fingerprint,
+            "data.batch_size": data.batch_size,
+            "start": start,
+        }
         self.epochs = settings.trainer.max_epochs
         if self.epochs is None:
             self.epochs = model.suggested_epochs(data)
@@ -89,10 +108,12 @@ class Training:
     def _unseen(self, *splits: str) -> Rows | None:
         """Weights that come trained may have seen a share of this file that is now held out."""
         model, rows = self.model, self.data.rows(*splits)
-        is_same = model.card.get("split") == self.data.fingerprint and "all_rows" not in model.card
-        if model.hparams["vocabulary"] is None or is_same or not self.data.may_train_on_all:
+        if model.hparams["vocabulary"] is None or self._has_its_split():
             return rows
-        return model.unseen(rows)
+        return model.unseen(rows) or (None if self.data.may_train_on_all else rows)
+
+    def _has_its_split(self) -> bool:
+        return self.model.holds_out(self.data.fingerprint)
 
     def _measure(self) -> None:
         count = len(next(iter(self.test_rows.values()))) if self.test_rows else 0
@@ -154,8 +175,8 @@ class Training:
             if run is None:
                 raise ZooError(f"{path} was not written by zoo fit, which cannot resume from it.")
             for key, value in self.identity.items():
-                if (old := run["identity"].get(key)) != value:
-                    change = "other rows or another split" if key == "data" else f"{key} {old}"
+                if (old := run["identity"].get(key, value)) != value:
+                    change = _CHANGES.get(key, f"{key} {old}")
                     raise ZooError(f"{path} was trained with {change}. Resume it as it began.")
             if run["phase"] == SPLIT:
                 if 0 <= self.epochs <= checkpoint["epoch"]:

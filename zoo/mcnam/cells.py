@@ -55,7 +55,8 @@ class Elman(Recurrent):
         self.register_buffer("connected", torch.ones_like(self.recurrent), persistent=False)
 
     def hidden_units(self) -> HiddenUnits:
-        return HiddenUnits([self.input.data, self.recurrent.data], [(self.bias.data, -1e4)])
+        incoming = [self.input.data, self.recurrent.data]
+        return HiddenUnits(incoming, [(self.bias.data, -1e4), *((own, 0.0) for own in incoming)])
 
     def forward(self, inputs: Tensor) -> Tensor:
         recurrent = (self.recurrent * self.connected).mT

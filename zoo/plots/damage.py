@@ -17,10 +17,10 @@ MEASURES = [
 SEVERITIES = {"share": "Share of units silenced", "noise": "Noise on the weights"}
 
 
-def lesions(sweep: DataFrame, measures: Sequence[str] | None = None) -> View:
+def lesions(sweep: DataFrame, measures: Sequence[str] | str | None = None) -> View:
     """The table from `zoo.lesions.sweep`: means, with a band over all repeats."""
     found = ([own for own in group if own in sweep] for group in MEASURES)
-    measures = measures or next(filter(None, found))
+    measures = [measures] if isinstance(measures, str) else measures or next(filter(None, found))
     for missing in (own for own in measures if own not in sweep):
         raise ZooError(f"The sweep has no {missing!r}. It has {', '.join(sweep.columns[3:])}.")
     severity, size = next(own for own in SEVERITIES if own in sweep), max(7, 3.2 * len(measures))

@@ -33,7 +33,7 @@ def families(text: str) -> list[str]:
 
 def width(text: str, size: float) -> float:
     """In points."""
-    font = FontProperties(families(text), size=size)
+    font = FontProperties(family=families(text), size=size)
     return text_to_path.get_text_width_height_descent(text, font, ismath=False)[0]
 
 

@@ -16,6 +16,8 @@ MAX_PHONES, SHOWN, LEAST_SHOWN = 60, 6, 0.1
 
 
 def phones_of(model: MCNAM, word: str) -> list[str]:
+    if isinstance(word, str) and "\t" in word.strip():
+        raise ZooError(f"{short(word)!r} has several columns. Give one word a line.")
     if not isinstance(word, str) or not (phones := model.phones(word)):
         raise ZooError(f"The model cannot read {short(word)!r}: it has other letters.")
     at_most(MAX_PHONES, len(phones), "phones in the word")
@@ -27,21 +29,30 @@ def recognition(model: Any, word: str) -> View:
     model = opened(model, MCNAM, "an MCNAM")
     phones = phones_of(model, word)
     heard, steps = model.hear(list(accumulate(phones))), np.arange(1, len(phones) + 1)
-    analyses = model.predict([word])[0].analyses
-    answer = "".join(f": {isolated(own.lemma)} {';'.join(own.features)}" for own in analyses[:1])
+    best = model.predict([word])[0].analyses[:1]
+    answer = "".join(
+        f": {isolated(short(a.lemma, 20))} {short(';'.join(a.features))}" for a in best
+    )
     size = max(7.5, 3 + 0.3 * len(phones)), 5
-    figure, axes = panels(short(isolated(word) + answer, 70), 2, 1, size, sharex=True)
-    tables, parts = [], zip(axes[:, 0], model.outputs(), heard[1:], strict=True)
-    for task, (axis, (names, _), values) in zip(("root", "inflection"), parts, strict=True):
+    figure, axes = panels(isolated(short(word, 20)) + answer, 2, 1, size, sharex=True)
+    answered = [own.lemma for own in best], [tag for own in best for tag in own.features]
+    tables, parts = [], zip(axes[:, 0], model.outputs(), heard[1:], answered, strict=True)
+    for task, (axis, (names, _), values, own) in zip(("root", "inflection"), parts, strict=True):
         chances = values.numpy(force=True)
-        order = np.argsort(-(chances.max(0) + 2 * chances[-1]), kind="stable")[:SHOWN]
-        shown = [own for own in order if own == order[0] or chances[:, own].max() >= LEAST_SHOWN]
+        strength = chances.max(0) + 2 * chances[-1] + 3 * np.isin(names, own)
+        order = np.argsort(-strength, kind="stable")[: max(SHOWN, len(own))]
+        shown = order[strength[order] >= LEAST_SHOWN]
         lines = [
             axis.plot(steps, chances[:, unit], ms=5, lw=1.6, **style)[0]
             for unit, style in series(shown).items()
         ]
-        labels = [short(names[unit], 20) for unit in shown]
-        axis.legend(lines, labels, loc="center left", bbox_to_anchor=(1, 0.5), frameon=False)
+        labels, note = (
+            [short(names[unit], 20) for unit in shown],
+            None if lines else "None is active",
+        )
+        axis.legend(
+            lines, labels, title=note, loc="center left", bbox_to_anchor=(1, 0.5), frameon=False
+        )
         axis.set(ylim=(-0.04, 1.04), ylabel=f"{task.capitalize()} units")
         axis.grid(axis="y", color=COLOURS[3], alpha=0.2)
         step, unit = np.indices(chances.shape).reshape(2, -1)

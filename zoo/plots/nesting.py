@@ -21,7 +21,7 @@ MAX_WORDS = 60
 # In points.
 WORD, LABEL, HEADING, BOX, INSET, GAP, MARGIN = 13, 8, 18, 37, 6, 9, 10
 ROLE_COLOURS = {"AGENT": COLOURS[0], "ACTION": COLOURS[2], "PATIENT": COLOURS[6]}
-COLUMNS = ["phrase", "text", "start", "end", "clause", "label", "relation", "parent"]
+COLUMNS = ["phrase", "text", "first_word", "last_word", "clause", "label", "relation", "parent"]
 
 
 def parse(model: Any, sentence: str | Sequence[str]) -> View:
@@ -157,9 +157,12 @@ def nested(parse: Parse, before: Parse | None = None) -> View:
 
 
 def _table(parse: Parse, labels: list[str]) -> DataFrame:
+    """It counts from 1, as the figure does."""
     rows = [
         (n, parse.text(n), own.start, own.end, own.clause, label, clause.relation, clause.parent)
         for n, (own, label) in enumerate(zip(parse.phrases, labels, strict=True))
         for clause in [parse.clauses[own.clause]]
     ]
-    return DataFrame(rows, columns=COLUMNS).astype({"parent": "Int64"})
+    table = DataFrame(rows, columns=COLUMNS).astype({"parent": "Int64"})
+    table[["phrase", "first_word", "clause", "parent"]] += 1
+    return table

@@ -78,6 +78,10 @@ def clusters(model: Any, words: Iterable[str] | None = None) -> View:
         axis.set_yticks(places, [labels[leaf] for leaf in order], size="small")
         axis.set(title=name, xlabel="Distance", ylim=(10 * len(table), 0), xlim=(0, None))
         axis.tick_params(axis="y", length=0, pad=7)
+        if not np.ptp(states, 0).any():  # the order of the leaves would mean nothing
+            axis.clear()
+            axis.set_axis_off()
+            axis.set_title(f"{name}: all states are equal")
         axis.spines["left"].set_visible(False)
         units = DataFrame(states).rename(columns=lambda unit: f"unit_{unit + 1}")
         leaves = concat([table.assign(module=name, distance=np.nan), units], axis=1).iloc[order]
@@ -89,7 +93,7 @@ def clusters(model: Any, words: Iterable[str] | None = None) -> View:
 def projection(model: Any, words: Iterable[str] | None = None) -> View:
     """The first two principal components of each module's states at the ends of the words."""
     table, modules = _states(model, words, MAX_POINTS)
-    figure, (axes,) = panels("Hidden states", 1, len(modules), (2.8 + 4 * len(modules), 5.2))
+    figure, (axes,) = panels("Hidden states", 1, len(modules), (2.8 + 4 * len(modules), 5.6))
     colours, markers = _root_colours(table), _commonest(table.inflection, MARKERS[:8])
     tables = []
     for axis, (name, states) in zip(axes, modules.items(), strict=True):
@@ -102,12 +106,29 @@ def projection(model: Any, words: Iterable[str] | None = None) -> View:
             axis.scatter(
                 points.component_1, points.component_2, 55, shades, marker=marker, alpha=0.85
             )
+        _number_points(axis, own, list(colours))
         shares = sizes**2 / max((sizes**2).sum(), 1e-12)
         first, second = (f"Component {n + 1} ({shares[n]:.0%})" for n in range(2))
         axis.set(title=name, xlabel=first, ylabel=second)
-    _legend(figure, "right upper", "Root", colours, "color")
+    roots = {
+        f"{number}  {isolated(root)}": own for number, (root, own) in enumerate(colours.items(), 1)
+    }
+    roots |= {"others": OTHER_COLOUR} if table.root.nunique() > len(colours) else {}
+    markers |= {"others": OTHER_MARKER} if table.inflection.nunique() > len(markers) else {}
+    _legend(figure, "right upper", "Root", roots, "color")
     _legend(figure, "right lower", "Inflection", markers, "marker")
     return View(figure, concat(tables, ignore_index=True))
+
+
+def _number_points(axis: Any, points: DataFrame, roots: list[str]) -> None:
+    """With its root's number, where no other number stands."""
+    places = points[["component_1", "component_2"]].to_numpy()
+    taken, room = np.empty((0, 2)), 0.05 * np.ptp(places, 0)
+    for root, place in zip(points.root, places, strict=True):
+        if root in roots and not (abs(taken - place) <= room).all(1).any():
+            taken = np.vstack([taken, place])
+            beside = {"xytext": (5, 3), "textcoords": "offset points", "size": "x-small"}
+            axis.annotate(str(roots.index(root) + 1), place, **beside)
 
 
 def _legend(

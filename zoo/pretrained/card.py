@@ -54,6 +54,7 @@ def passed_on(cards: Sequence[Mapping[str, Any]], keys: Sequence[str]) -> dict[s
 def further_card(old: Mapping[str, Any], new: Mapping[str, Any]) -> dict[str, Any]:
     """The name, figures and recipe belong to the old weights. Licence and credit pass on."""
     card = passed_on([old], ("citation", "limits")) | {k: v for k, v in new.items() if k != "name"}
+    card |= {"classes": old["classes"]} if "classes" in old else {}
     if origin := old.get("name") or old.get("data"):
         card["source"] = (
             f"Trained further from an earlier model ({origin}). {new.get('source', '')}".strip()
@@ -134,7 +135,10 @@ def _blocks(
             meaning = meanings.get(metric, meanings.get("*", ""))
             table.append(f"| {_text(metric)} | {value:.3f} | {count} | {meaning} |")
         yield "\n".join(table)
-        yield "These come from test rows that the measured weights never saw."
+        if card.get("overlap_unknown"):
+            yield "This training never saw the test rows. The earlier model may have."
+        else:
+            yield "These come from test rows that the measured weights never saw."
         if card.get("all_rows"):
             yield "Training then went on over all rows, so these weights have seen the test rows."
     else:

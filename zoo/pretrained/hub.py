@@ -1,7 +1,7 @@
 """Downloads and uploads model folders through huggingface_hub, with its cache and tokens."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 
 from huggingface_hub import CommitOperationAdd, HfApi, errors, hf_hub_download
@@ -59,7 +59,10 @@ def upload(files: dict[str, bytes], repo: str, private: bool, token: str | None)
     api = HfApi(token=token)
     with explained(repo):
         repo = api.create_repo(repo, private=private, exist_ok=True).repo_id
-        with suppress(errors.RemoteEntryNotFoundError, errors.RevisionNotFoundError):
+        names = {*api.list_repo_files(repo)} - {".gitattributes", folder.CARD}
+        if names and folder.CONFIG not in names:
+            raise ZooError(f"{repo} holds {min(names)}, and no model of ours. Choose another repo.")
+        if names:
             present = Path(api.hf_hub_download(repo, folder.CONFIG)).parent
             try:
                 folder.read_config(present, repo)

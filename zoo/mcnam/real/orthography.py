@@ -4,22 +4,26 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import Any
-from unicodedata import normalize
+from unicodedata import combining, normalize
 
 APOSTROPHES = "'\u02bc\u2019\u2018\u02bb\u02b9\ua78c`\u00b4"
 INVISIBLE = "\xad\u200b\u200e\u200f\u202a\u202b\u202c\ufeff"  # these come along with pasted words
+# Hebrew and Arabic vowel points, which writers may add or leave out.
+POINTS = "".join(c for c in map(chr, [*range(0x591, 0x5C8), *range(0x64B, 0x653)]) if combining(c))
 DOTLESS_I = "\u0131"
 
 
 class Orthography:
     """Text is read decomposed, so that an accent or a Hangul jamo is a letter of its own."""
 
-    def __init__(self, keeps_case: bool, replacements: dict[str, str]) -> None:
+    def __init__(self, keeps_case: bool, replacements: dict[str, str], ignored: str = "") -> None:
         if any(len(new) > len(old) for old, new in replacements.items()):
             raise ValueError("a replacement must not lengthen a word")
         self.keeps_case = keeps_case
-        self._replacements = replacements | dict.fromkeys(INVISIBLE, "")
-        self._replaced = re.compile("|".join(map(re.escape, self._replacements)))
+        self._replacements = replacements | dict.fromkeys(INVISIBLE + ignored, "")
+        several = sorted((own for own in self._replacements if len(own) > 1), key=len, reverse=True)
+        single = re.escape("".join(own for own in self._replacements if len(own) == 1))
+        self._replaced = re.compile("|".join([*map(re.escape, several), f"[{single}]"]))
 
     @staticmethod
     def settings(forms: Iterable[str]) -> dict[str, Any]:

@@ -9,7 +9,7 @@ import numpy as np
 
 from zoo.errors import at_most
 from zoo.mcnam.real.dimensions import infer_dimensions
-from zoo.mcnam.real.orthography import Orthography
+from zoo.mcnam.real.orthography import POINTS, Orthography
 from zoo.mcnam.real.scripts import Matcher, Script, Speller, collect
 from zoo.mcnam.results import bundle_key
 from zoo.model import Rows
@@ -79,7 +79,10 @@ class Vocabulary:
     def __init__(self, entries: Mapping[str, Any]) -> None:
         _check_limits(entries)
         at_most(len(entries["tags"]), sum(len(own) or 1 for own in entries["dimensions"]), "values")
-        self.orthography = Orthography(**entries["orthography"])
+        is_pointed = not set(POINTS).isdisjoint("".join(entries["letters"] + entries["lemmas"]))
+        self.orthography = Orthography(
+            **entries["orthography"], ignored="" if is_pointed else POINTS
+        )
         symbols = {letter: n for n, letter in enumerate(entries["letters"], FIRST_LETTER)}
         self._letters = frozenset(symbols)
         self.symbol_count = FIRST_LETTER + len(symbols)

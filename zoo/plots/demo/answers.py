@@ -9,7 +9,7 @@ from threading import Lock
 from typing import Any
 
 from zoo import plots
-from zoo.errors import ZooError
+from zoo.errors import ZooError, needed
 from zoo.lesions import lesion
 from zoo.plots.nesting import MAX_WORDS, nested
 
@@ -32,18 +32,30 @@ def picture(draw: Callable[[], plots.View], description: str) -> str:
     except ZooError as error:
         return text(error, "refusal")
     width = round(view.figure.get_figwidth() * 96)
-    return f'<img alt="{description}" width="{width}" src="data:image/png;base64,{content}">'
+    sizes = (
+        f'width="{width}" style="min-width: {width * 2 // 3}px"'  # it scrolls rather than shrinks
+    )
+    image = f'<img alt="{description}" {sizes} src="data:image/png;base64,{content}">'
+    return f'<div class="picture">{image}</div>'
+
+
+class _Offered(dict[str, Any]):
+    def __missing__(self, name: str) -> None:
+        raise needed("gradio", "demo").Error("This page does not offer that model.")
 
 
 class Answers:
+    """The values come as the browser sent them. An emptied number is None."""
+
     def __init__(self, models: Mapping[str, Any]) -> None:
-        self.models = models
+        self.models = _Offered(models)
         self.evolution = cache(self._evolution)
         self._damaged = lru_cache(4)(self._lesioned)
 
     def _lesioned(self, name: str, part: str, share: float) -> Any:
         model = self.models[name]
-        return lesion(model, part, share) if part in model.hidden_units() else model
+        share = min(1, max(0, share or 0))
+        return lesion(model, part, share) if share and part in model.hidden_units() else model
 
     def words(self, name: str, sentence: str) -> list[str]:
         return self.models[name].tokenise((sentence or "")[:MAX_CHARACTERS])[: MAX_WORDS + 1]
@@ -56,11 +68,11 @@ class Answers:
             return text(
                 f"The page takes {MAX_WORDS} words and {MAX_CHARACTERS} characters.", "refusal"
             )
-        stream, heard = self._damaged(name, part, share).stream(), max(1, int(heard))
+        stream, heard = self._damaged(name, part, share).stream(), max(1, int(heard or 1))
         steps: list[Any] = [None, *map(stream.feed, words[:heard])]
         steps += [stream.finish()] if heard > len(words) else []
         expected = ", ".join(map(str, stream.expectations()))
-        state = "Finished." if heard > len(words) else f"Expects {expected or 'nothing more'}."
+        state = "Finished." if heard > len(words) else expected and f"Expects {expected}."
         drawn = picture(lambda: nested(steps[-1], steps[-2]), "The parse as nested boxes")
         return drawn if steps[-1].error else drawn + text(f"{steps[-1]}\n{state}")
 

@@ -14,17 +14,23 @@ gr = needed("gradio", "demo")
 
 EXAMPLES = 8
 FIRST = ("parser-en", "mcnam-fin", "nas-korean")
+SPARED = (
+    "The curves show what a lesion does. The answer of a real language's model may survive it: the "
+    "inflection module also spells lemmas, and a lexicon knows the forms that it was trained on."
+)
 CSS = """
 .answer, .refusal, .verdict { white-space: pre-wrap; overflow-wrap: anywhere; margin: 0.4em 0; }
 .answer { font-family: var(--font-mono); }
 .refusal { border-left: 4px solid #D55E00; padding-left: 0.6em; }
 .verdict { font-size: 1.4em; }
-.shown img { max-width: 100%; height: auto; margin: 0.4em 0; }
+.shown .picture { overflow-x: auto; margin: 0.4em 0; }
+.shown img { max-width: 100%; height: auto; }
 .examples { flex-wrap: wrap; }
 .examples button { flex: 0 1 auto; min-width: 0; width: auto; font-weight: normal; }
 """
 _QUIET: dict[str, Any] = {"show_progress": "hidden", "api_visibility": "private"}
-_LIVE = _QUIET | {"trigger_mode": "always_last"}
+# Gradio would check a value against a range or a list that may have changed since. Answers checks.
+_LIVE = _QUIET | {"trigger_mode": "always_last", "preprocess": False}
 
 
 def _examples(model: Any) -> list[str]:
@@ -53,7 +59,7 @@ class _Controls:
             self.part = gr.Radio(parts, value=NO_LESION, label="Lesion", scale=2)
             self.share = gr.Slider(0, 1, 1, step=0.05, label="Share of its units silenced")
         changed = [self._summary, self.text, self.part, *self._buttons]
-        self.model.input(self._switch, self.model, changed, **_QUIET)
+        self.model.change(self._switch, self.model, changed, **_QUIET)
         self.lesion = [self.part, self.share]
         self.changes = [own.change for own in (self.model, self.text, *self.lesion)]
 
@@ -100,6 +106,7 @@ def _mcnam_tab(page: Any, answers: Answers) -> None:
     own = _Controls(answers.models, "Word")
     inputs = [own.model, own.text, *own.lesion]
     gr.on([page.load, *own.changes], answers.recognition, inputs, _shown("recognition"), **_LIVE)
+    gr.HTML(text(SPARED, "summary"))
 
 
 def _search_tab(page: Any, answers: Answers) -> None:
