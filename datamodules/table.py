@@ -2,16 +2,18 @@
 
 import csv
 import re
-from collections.abc import Callable, Iterable, Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
+from typing import Any, NamedTuple
 from unicodedata import normalize
 
 from datamodules.errors import DataError
-from datamodules.text import read_lines
+from datamodules.text import MAX_LINE_LENGTH, read_lines
 
 SEPARATORS = "\t,;|"
 # Soft hyphens, direction marks and the BOMs of joined files. Joiners are spelling, and stay.
 _INVISIBLE = re.compile("[\xad\u200b\u200e\u200f\u202a-\u202e\u2066-\u2069\ufeff]")
+csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_LENGTH))
 
 
 class Row(NamedTuple):
@@ -21,42 +23,28 @@ class Row(NamedTuple):
 
 def read_table(path: str) -> tuple[list[Row], str]:
     """The rows that are not empty, and the separator."""
-    return split_cells(read_lines(path), path, _find_separator)
-
-
-def split_cells(
-    text: Iterable[str],
-    path: str,
-    find_separator: Callable[[Sequence[str]], str | None],
-    first: int = 1,
-    may_be_empty: bool = False,
-) -> tuple[list[Row], str]:
-    """`find_separator` gets a sample of the lines, with the first among them.
-
-    `first` is the number of the first line.
-    """
-    lines = [normalize("NFC", _INVISIBLE.sub("", line)) for line in text]
-    filled = [line for line in lines if line.strip(SEPARATORS + ' "\xa0')]
-    if not (filled or may_be_empty):
-        raise DataError(f"{path} is empty.")
-    separator = find_separator(filled[:: len(filled) // 500 + 1])
-    if separator is None:
-        line = lines.index(filled[0]) + first
+    lines = list(read_lines(path))
+    filled = filled_lines(lines, path)
+    if (separator := _find_separator(list(filled.values()))) is None:
         raise DataError(
-            f"{path}, line {line}: found no columns. Separate them with tabs or commas."
+            f"{path}, line {min(filled)}: found no columns. Separate them with tabs or commas."
         )
     try:
-        rows = _unquoted(lines, separator, path, first)
+        rows = list(records(lines, separator, partial(refuse, path)))
     except DataError:
         if separator != "\t":
             raise
-        # Tab-separated files need not quote at all: then a quotation mark belongs to its word.
-        rows = [Row(number, line.split("\t")) for number, line in enumerate(lines, first)]
-    for _, cells in rows:
-        cells[:] = map(_tidy, cells)
-        while cells and not cells[-1]:
-            cells.pop()
-    return [row for row in rows if row.cells], separator
+        # In such a file, a quotation mark may be a letter: then it is one in every line.
+        rows = list(records(lines, separator, None))
+    return [row for row in rows if any(row.cells)], separator
+
+
+def filled_lines(lines: Sequence[str], path: str) -> dict[int, str]:
+    """A sample of the lines with content, by number. The first is among them."""
+    numbers = [n for n, line in enumerate(lines) if line.strip(SEPARATORS + ' "\xa0\ufeff')]
+    if not numbers:
+        raise DataError(f"{path} is empty.")
+    return {number + 1: lines[number] for number in numbers[:: len(numbers) // 500 + 1]}
 
 
 def _find_separator(sample: Sequence[str]) -> str | None:
@@ -70,20 +58,53 @@ def _find_separator(sample: Sequence[str]) -> str | None:
     return None
 
 
-def _unquoted(lines: Sequence[str], separator: str, path: str, first: int) -> list[Row]:
-    ended = (f"{line}\n" for line in lines)
-    reader = csv.reader(ended, delimiter=separator, skipinitialspace=True, strict=True)
-    rows, start = [], first
-    try:
-        for cells in reader:
-            spans_lines = reader.line_num + first - 1 > start
-            if spans_lines and any("\n" in c and c.count(separator) > 1 for c in cells):
-                raise csv.Error("it takes in whole rows")
-            rows.append(Row(start, cells))
-            start = reader.line_num + first
-    except csv.Error as error:
-        raise DataError(f"{path}, line {start}: a cell is badly quoted: {error}.") from None
-    return rows
+def refuse(path: str, line: int, cause: str) -> None:
+    raise DataError(f"{path}, line {line}: a cell is badly quoted: {cause}.")
+
+
+def records(
+    text: Iterable[str], separator: str, on_bad_quotes: Callable[[int, str], object] | None
+) -> Iterator[Row]:
+    """Reads no further than each row needs. A blank line has no cells; bare separators have one.
+
+    A line whose quotes make no sense goes to `on_bad_quotes`, and is then taken as it stands.
+    With None, every line is.
+    """
+    lines = (own if own.isascii() else normalize("NFC", _INVISIBLE.sub("", own)) for own in text)
+    unread: list[str] = []  # the last first
+    number = 0
+
+    def following(taken: list[str]) -> Iterator[str]:
+        yield f"{taken[0]}\n"
+        while (line := unread.pop() if unread else next(lines, None)) is not None:
+            taken.append(line)
+            yield f"{line}\n"
+
+    while (line := unread.pop() if unread else next(lines, None)) is not None:
+        taken, cells = [line], line.split(separator)
+        if on_bad_quotes is not None and '"' in line:
+            dialect: Any = {"delimiter": separator, "skipinitialspace": True, "strict": True}
+            try:
+                cells = _checked(next(csv.reader(following(taken), **dialect)), taken, separator)
+            except csv.Error as error:
+                on_bad_quotes(number + 1, str(error))
+                unread += taken[:0:-1]
+                del taken[1:]
+        cells, least = list(map(_tidy, cells)), len(cells) > 1
+        while len(cells) > least and not cells[-1]:
+            cells.pop()
+        yield Row(number + 1, cells)
+        number += len(taken)
+
+
+def _checked(cells: list[str], lines: list[str], separator: str) -> list[str]:
+    """Two stray quotation marks would make one cell of all the rows between them."""
+    if len(lines) > 1 and any("\n" in cell and separator in cell for cell in cells):
+        first, *inner, last = (line.count(separator) for line in lines)
+        are_rows = {last, *inner} == {first} or any(own >= max(2, first) for own in inner)
+        if separator == "\t" or are_rows:
+            raise csv.Error("it takes in whole rows")
+    return cells
 
 
 def _tidy(cell: str) -> str:

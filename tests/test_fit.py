@@ -80,6 +80,14 @@ def test_a_resumed_run_ends_like_an_unbroken_one(zoo, refused, fit_toy, monkeypa
     assert load("broken").card["metrics"] == load("whole").card["metrics"]
 
 
+@pytest.mark.parametrize(
+    "text", ["card: {summary: 2024-13-45}", "[" * 3000, "trainer: {devices: 1}\ntrainer: {}"]
+)
+def test_a_broken_config_is_named(refused, tmp_path, text):
+    (tmp_path / "mine.yaml").write_text(text)
+    assert "not valid YAML" in refused("fit", "--config", "mine.yaml")
+
+
 def test_a_model_is_replaced_only_when_asked(zoo, refused, fit_toy, toy_model):
     shutil.copytree(toy_model, "model")
     Path("model/notes.txt").write_text("mine")

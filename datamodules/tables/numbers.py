@@ -4,10 +4,13 @@ import math
 import re
 from collections import Counter
 from collections.abc import Collection
-from typing import Any
+from typing import Any, NamedTuple
+
+from datamodules.errors import DataError
 
 GAPS = {"", "na", "n/a", "#n/a", "nan", "null", "none", "missing", "unknown", "?", "-", ".", "--"}
-_LONGEST = 50
+_LONGEST, _LARGEST = 50, 1e308
+ENOUGH_EVIDENCE = 100  # distinct cells with a mark or a unit
 _PARTS = re.compile(
     r"([-+]?)([$€£¥₩]?) ?([-+]?[\d.,]*\d(?: \d{3})*(?:[.,]\d*)?(?:e[-+]?\d+)?)"
     r"( ?[%€°]\w?| [^\W\d]{1,4}|)"
@@ -17,28 +20,59 @@ _WITH_POINT = re.compile(_SPELLING.format(group="[, ]", mark=r"\."))
 _WITH_COMMA = re.compile(_SPELLING.format(group="[. ]", mark=","))
 
 
-def read_numbers(
-    cells: Collection[Any], separator: str, evidence: Collection[Any] | None = None
-) -> dict[Any, float | None]:
-    """Of these distinct cells, those that are numbers, or that mark a gap.
+class Style(NamedTuple):
+    """A column has one decimal mark, and at most one currency or unit."""
 
-    A column has one decimal mark, and at most one currency or unit. `evidence` shows which, or
-    else the cells do.
-    """
+    unit: str
+    has_comma: bool
+
+
+def _style(texts: dict[str, str], units: dict[str, str], separator: str) -> Style:
+    unit, count = Counter(units.values()).most_common(1)[0] if units else ("", 0)
+    return Style(unit * (2 * count > len(units)), _has_decimal_comma(texts.values(), separator))
+
+
+def read_numbers(
+    cells: Collection[Any], separator: str, style: Style | None = None
+) -> dict[Any, float | None]:
+    """Of these distinct cells, those that are numbers, or that mark a gap."""
     numbers, texts, units = _taken_apart(cells)
-    _, shown, marked = (0, texts, units) if evidence in (None, cells) else _taken_apart(evidence)
-    unit, count = Counter(marked.values()).most_common(1)[0] if marked else ("", 0)
-    usual = {"", unit} if 2 * count > len(marked) else {""}
-    has_comma = _has_decimal_comma(shown.values(), separator)
+    unit, has_comma = style or _style(texts, units, separator)
     spelling, plain = (
         (_WITH_COMMA, {44: ".", 46: None, 32: None})
         if has_comma
         else (_WITH_POINT, {44: None, 32: None})
     )
     for cell, text in texts.items():
-        if units[cell] in usual and spelling.fullmatch(text):
+        if units[cell] in ("", unit) and spelling.fullmatch(text):
             numbers[cell] = float(text.translate(plain))
     return {cell: own for cell, own in numbers.items() if own is None or math.isfinite(own)}
+
+
+class NumberStream:
+    """Reads a column batch by batch. The first cells with a mark or a unit settle its style."""
+
+    def __init__(self, place: str, separator: str) -> None:
+        self._place, self._separator = place, separator
+        self._evidence: dict[str, float | None] = {}  # with how each was read
+        self._style, self._is_settled = Style("", False), False
+
+    def read(self, cells: Collection[Any]) -> dict[Any, float | None]:
+        if self._is_settled:
+            return read_numbers(cells, self._separator, self._style)
+        _, texts, units = _taken_apart({*cells, *self._evidence})
+        self._style = _style(texts, units, self._separator)
+        readings = read_numbers({*cells, *self._evidence}, self._separator, self._style)
+        for cell in (own for own, old in self._evidence.items() if readings.get(own) != old):
+            raise DataError(
+                f"{self._place}: later rows have another decimal mark or unit, so {cell!r} was "
+                "misread above. Spell all of its numbers in one way."
+            )
+        telling = [own for own in texts if units[own] or not texts[own].lstrip("+-").isdigit()]
+        kept = [*telling, *sorted(texts)[:ENOUGH_EVIDENCE]]
+        self._evidence = {own: readings[own] for own in kept if own in readings}
+        self._is_settled = len(telling) >= ENOUGH_EVIDENCE
+        return readings
 
 
 def _taken_apart(cells: Any) -> tuple[dict[Any, float | None], dict[str, str], dict[str, str]]:
@@ -47,7 +81,7 @@ def _taken_apart(cells: Any) -> tuple[dict[Any, float | None], dict[str, str], d
     texts, units = {}, {}
     for cell in cells:
         if not isinstance(cell, str):
-            if not isinstance(cell, bool):
+            if not isinstance(cell, bool) and abs(cell or 0) < _LARGEST:
                 numbers[cell] = None if cell is None else float(cell)
         elif (text := cell.lower().replace("−", "-")) in GAPS:
             numbers[cell] = None

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from datamodules.errors import DataError
-from datamodules.table import Row, split_cells
+from datamodules.table import filled_lines, records, refuse
 from datamodules.tables.numbers import read_numbers
 from datamodules.text import read_lines
 
@@ -90,7 +90,15 @@ def _find_separator(sample: Sequence[str]) -> str:
 
 
 def _delimited(lines: list[str], path: str) -> Table:
-    rows, separator = split_cells(lines, path, _find_separator)
+    separator = _find_separator(list(filled_lines(lines, path).values()))
+
+    def on_bad_quotes(line: int, cause: str) -> None:
+        if separator != "\t":  # a tab-separated file need not quote at all
+            refuse(path, line, cause)
+
+    rows = [row for row in records(lines, separator, on_bad_quotes) if any(row.cells)]
+    if not rows:
+        raise DataError(f"{path} is empty.")
     # A title or a note above the header has fewer cells than most rows.
     usual = Counter(len(row.cells) for row in rows[:1000]).most_common(1)[0][0]
     start = next(number for number, row in enumerate(rows) if len(row.cells) >= usual)
@@ -106,7 +114,7 @@ def _delimited(lines: list[str], path: str) -> Table:
             f"{path}, line {header.line}: two columns are named {twice[0]!r}. The table needs a "
             "header, with a name for each column."
         )
-    body = [row for row in body if row.cells != header.cells]  # as in files that were joined
+    body = [row for row in body if not repeats(row.cells, header.cells)]
     for row in body:
         if len(row.cells) > len(names):
             raise DataError(
@@ -128,27 +136,26 @@ def _json_lines(lines: list[str], path: str) -> Table:
                 raise DataError(f"{path}, line {number}: not a JSON object: {error}.") from None
             numbers.append(number)
     names = list(dict.fromkeys(chain.from_iterable(rows)))[: MAX_COLUMNS + 1]
-    return _checked(Table(path, {n: [_plain(row.get(n)) for row in rows] for n in names}, numbers))
+    return _checked(Table(path, {n: [plain(row.get(n)) for row in rows] for n in names}, numbers))
 
 
-def with_empty_rows(
-    rows: list[Row], lines: list[str], first: int, separator: str, columns: int
-) -> list[Row]:
-    """A line of bare separators is a row of gaps, and so is a blank one if there is one column."""
-    gaps = [
-        Row(number, [])
-        for number, line in enumerate(lines, first)
-        if not line.strip(separator + ' "') and (separator in line or columns == 1)
-    ]
-    return sorted(rows + gaps) if gaps else rows
+def repeats(cells: list[str], header: list[str]) -> bool:
+    """As in files that were joined. In a single column, the name may as well be a value."""
+    return cells == header and len(header) > 1
 
 
-def parquet_batches(path: str, rows: int) -> Iterator[dict[str, list[Any]]]:
+def parquet_batches(
+    path: str, rows: int, only: Sequence[str] = ()
+) -> Iterator[dict[str, list[Any]]]:
     from pyarrow import ArrowException, parquet
 
     with Path(path).expanduser().open("rb") as file:
         try:
-            for batch in parquet.ParquetFile(file).iter_batches(rows):
+            content, wanted = parquet.ParquetFile(file), {*map(str.casefold, only)}
+            names = [own for own in content.schema_arrow.names if own.casefold() in wanted]
+            for batch in content.iter_batches(
+                rows, columns=names if 0 < len(only) <= len(names) else None
+            ):
                 yield batch.to_pydict()
         except ArrowException as error:
             raise DataError(f"{path} is not a whole Parquet file: {error}") from None
@@ -156,10 +163,10 @@ def parquet_batches(path: str, rows: int) -> Iterator[dict[str, list[Any]]]:
 
 def table_of(columns: dict[str, list[Any]], path: str) -> Table:
     lines = list(range(1, len(next(iter(columns.values()), ())) + 1))
-    return _checked(Table(path, {n: list(map(_plain, own)) for n, own in columns.items()}, lines))
+    return _checked(Table(path, {n: list(map(plain, own)) for n, own in columns.items()}, lines))
 
 
-def _plain(cell: Any) -> Any:
+def plain(cell: Any) -> Any:
     if cell is None or isinstance(cell, int | float):
         return None if cell != cell else cell
     return " ".join(str(cell).split()) or None

@@ -7,19 +7,20 @@ from itertools import chain
 from typing import Any
 
 from datamodules.errors import DataError
-from datamodules.table import Row, split_cells
-from datamodules.tables.numbers import read_numbers
+from datamodules.table import Row, records
+from datamodules.tables.numbers import NumberStream
 from datamodules.tables.reader import (
     is_parquet,
     parquet_batches,
+    plain,
+    repeats,
     table_from_lines,
     table_of,
-    with_empty_rows,
 )
 from datamodules.text import BATCH_LINES, line_batches
 
-LINES_ABOVE_HEADER, LINES_IN_A_CELL = 20, 100
-ENOUGH_EVIDENCE = 100  # distinct cells that settle a column's decimal mark and unit
+LINES_ABOVE_HEADER = 20
+_TOO_WIDE = "Line {} has {} cells, and the header {}. Quote a cell that holds {!r}."
 
 
 @dataclass
@@ -36,31 +37,28 @@ class TableStream:
     def __init__(
         self, path: str, names: Sequence[str], numeric: Collection[str], may_be_bare: bool
     ) -> None:
-        self.path, self.names, self.may_be_bare = path, names, may_be_bare
-        self._evidence: dict[str, set[Any]] = {name: set() for name in numeric}
-        self._separator = ""
+        self.path, self.names, self.numeric, self.may_be_bare = path, names, numeric, may_be_bare
+        self._separator, self._lines_left = "", 0
+        self._numbers: dict[str, NumberStream] = {}
 
     def __iter__(self) -> Iterator[Batch]:
         if is_parquet(self.path):
-            for content in parquet_batches(self.path, BATCH_LINES):
+            for content in parquet_batches(self.path, BATCH_LINES, self.names):
                 table = table_of(content, self.path)
-                yield self._rows({name: table.columns[table.find(name)] for name in self.names})
+                cells = zip(*(table.columns[table.find(own)] for own in self.names), strict=True)
+                yield self._with_numbers([dict(zip(self.names, own, strict=True)) for own in cells])
             return
         batches, lines = line_batches(self.path), list[str]()
         for batch in batches:
             lines += batch
-            if (
-                not (first := next(filter(None, map(str.strip, lines)), ""))
-                and not self.may_be_bare
-            ):
-                continue
+            first = next(filter(None, map(str.strip, lines)), "")
             if first.startswith("{"):
-                yield from self._objects(chain([lines], batches))
+                yield from map(self._objects, chain([lines], batches))
             elif header := self._find_header(lines[:LINES_ABOVE_HEADER]):
-                yield from self._delimited(header, chain([lines[header.line :]], batches))
+                yield from self._delimited(header, chain([lines], batches))
             elif self.may_be_bare:
                 yield from chain([lines], batches)
-            elif len(lines) < LINES_ABOVE_HEADER:
+            elif len(lines) < LINES_ABOVE_HEADER or not first:
                 continue
             else:
                 break
@@ -70,82 +68,79 @@ class TableStream:
             raise DataError(f"{self.path} has no header in its first {LINES_ABOVE_HEADER} lines.")
 
     def _find_header(self, lines: list[str]) -> Row | None:
-        wanted = {name.casefold() for name in self.names}
-        for number, line in enumerate(lines, 1):
-            for self._separator in sorted("\t;|,", key=lambda own: -line.count(own)):
-                try:
-                    (row,) = self._split([line], number)
-                except ValueError:
-                    continue
-                found = _names(row)
-                if wanted <= {*found}:
-                    for name in (own for own in wanted if found.count(own) > 1):
-                        raise DataError(
-                            f"{self.path}, line {number}: two columns are named {name!r}."
-                        )
-                    return row
-        return None
+        wanted, found = {name.casefold() for name in self.names}, []
+        for separator in "\t;|,":
+            rows = records(lines, separator, lambda *_: None)
+            found += [(row, separator) for row in rows if wanted <= {*_names(row)}][:1]
+        if not found:
+            return None
+        header, self._separator = min(found, key=lambda own: (own[0].line, -len(own[0].cells)))
+        for name in (own for own in wanted if _names(header).count(own) > 1):
+            raise DataError(f"{self.path}, line {header.line}: two columns are named {name!r}.")
+        return header
 
-    def _split(self, lines: list[str], first: int) -> list[Row]:
-        return split_cells(lines, self.path, lambda _: self._separator, first, may_be_empty=True)[0]
+    def _objects(self, lines: list[str]) -> Batch:
+        own_names = {name.casefold(): name for name in self.names}
 
-    def _objects(self, batches: Iterable[list[str]]) -> Iterator[Batch]:
         def read(line: str) -> Any:
             try:
-                return {**json.loads(line)}
+                row = {**json.loads(line)}
             except (ValueError, TypeError, RecursionError) as error:
                 return Unreadable(f"The line is not a JSON object: {error}.")
+            return {own_names.get(key.casefold(), key): plain(cell) for key, cell in row.items()}
 
-        for lines in batches:
-            yield [read(own) for line in lines if (own := line.strip("\ufeff \t"))]
+        return self._with_numbers([read(own) for line in lines if (own := line.strip("\ufeff \t"))])
 
     def _delimited(self, header: Row, batches: Iterable[list[str]]) -> Iterator[Batch]:
-        names, done, lines, gaps = _names(header), header.line, list[str](), list[Row]()
-        places = {name: names.index(name.casefold()) for name in self.names}
-        for batch in chain(batches, [None]):
-            lines += batch or []
-            if batch is not None and self._ends_inside_quotes(lines):
-                continue
-            rows = [row for row in self._split(lines, done + 1) if row.cells != header.cells]
-            rows = gaps + with_empty_rows(rows, lines, done + 1, self._separator, len(names))
-            # Empty rows count only if others follow.
-            end = max((number for number, row in enumerate(rows, 1) if row.cells), default=0)
-            rows, gaps, done, lines = rows[:end], rows[end:], done + len(lines), []
-            columns = {
-                name: [row.cells[at] or None if at < len(row.cells) else None for row in rows]
-                for name, at in places.items()
-            }
-            yield [
-                cells
-                if len(row.cells) <= len(names)
-                else Unreadable(
-                    f"Line {row.line} has {len(row.cells)} cells, and the header {len(names)}. "
-                    f"Quote a cell that holds {self._separator!r}."
-                )
-                for row, cells in zip(rows, self._rows(columns), strict=True)
+        width, problems, gaps, batch = len(header.cells), dict[int, str](), 0, list[Any]()
+        places = [(name, _names(header).index(name.casefold())) for name in self.names]
+        empty = dict.fromkeys(self.names)
+        try:
+            for line, cells in records(self._lines(batches), self._separator, problems.__setitem__):
+                problem = problems.pop(line, None)
+                if line <= header.line or repeats(cells, header.cells):
+                    pass
+                elif not any(cells):  # a row of gaps, which counts only if others follow
+                    gaps += bool(cells) or width == 1
+                else:
+                    batch, gaps = batch + [empty] * gaps if gaps else batch, 0
+                    if problem and self._separator != "\t":
+                        batch.append(Unreadable(f"Line {line} is badly quoted: {problem}."))
+                    elif len(cells) > width:
+                        batch.append(
+                            Unreadable(_TOO_WIDE.format(line, len(cells), width, self._separator))
+                        )
+                    else:
+                        cells += [""] * (width - len(cells))
+                        batch.append({name: cells[at] or None for name, at in places})
+                if batch and (not self._lines_left or len(batch) >= BATCH_LINES):
+                    ready, batch = batch, []
+                    yield self._with_numbers(ready)
+        except DataError:
+            yield self._with_numbers(batch)  # the rows before a bad line are still answered
+            raise
+        yield self._with_numbers(batch)
+
+    def _lines(self, batches: Iterable[list[str]]) -> Iterator[str]:
+        """Keeps count of those that can be had without waiting."""
+        for batch in batches:
+            for self._lines_left, line in zip(range(len(batch))[::-1], batch, strict=True):
+                yield line
+
+    def _with_numbers(self, batch: Batch) -> Batch:
+        for name in self.numeric:
+            if name not in self._numbers:
+                self._numbers[name] = NumberStream(f"{self.path}, column {name!r}", self._separator)
+            rows = [
+                (n, row) for n, row in enumerate(batch) if isinstance(row, dict) and name in row
             ]
-
-    def _ends_inside_quotes(self, lines: list[str]) -> bool:
-        """Whether a cell that one of the last lines opens is still open."""
-        for line in lines[: -LINES_IN_A_CELL - 1 : -1]:
-            if line.count('"') % 2:
-                is_opening = f'{self._separator}"' in self._separator + line
-                return is_opening and sum(own.count('"') for own in lines) % 2 == 1
-        return False
-
-    def _rows(self, columns: dict[str, list[Any]]) -> Batch:
-        """A cell that is no number stays as it is, for the model to refuse with its row."""
-        for name, evidence in self._evidence.items():
-            cells = {*columns[name]}
-            if len(evidence) < ENOUGH_EVIDENCE or not any(map(_has_mark, evidence)):
-                self._evidence[name] = evidence = cells | {*filter(_has_mark, evidence)}
-            readings = read_numbers(cells, self._separator, evidence)
-            columns[name] = [readings.get(cell, cell) for cell in columns[name]]
-        return [dict(zip(columns, own, strict=True)) for own in zip(*columns.values(), strict=True)]
-
-
-def _has_mark(cell: Any) -> bool:
-    return isinstance(cell, str) and not cell.lstrip("-").isdigit() and cell[-1:].isdigit()
+            readings = self._numbers[name].read({row[name] for _, row in rows})
+            for number, row in rows:
+                if (cell := row[name]) in readings:
+                    row[name] = readings[cell]
+                elif not isinstance(cell, bool):
+                    batch[number] = Unreadable(f"{name} must be a number, not {str(cell)[:40]!r}.")
+        return batch
 
 
 def _names(header: Row) -> list[str]:

@@ -3,6 +3,7 @@
 import os
 import re
 import shlex
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -15,8 +16,19 @@ from zoo.errors import ZooError, did_you_mean
 from zoo.pretrained.catalogue import list_models
 
 BUNDLED = Path(__file__).parent.parent / "configs"
+_BLOCKS = ("model", "data", "trainer", "search", "card")  # an empty one changes nothing
 _SOURCES = {"path", "rules", "language", "lengths"}  # the data's settings that choose its rows
 _FOLDERS = re.compile(r"""(?<![\w./\\])(?:~|[A-Z]:)?[/\\](?:[^"',{}\[\]:]*[/\\])""")
+
+
+class _Loader(yaml.SafeLoader):
+    """Of two blocks with one name, YAML would silently keep the last."""
+
+    def construct_mapping(self, node: Any, deep: bool = False) -> Any:
+        keys = [str(key.value) for key, _ in node.value]
+        for key in (own for own, count in Counter(keys).items() if count > 1):
+            raise ValueError(f"{key!r} is set twice")
+        return super().construct_mapping(node, deep)
 
 
 def list_configs() -> list[str]:
@@ -53,12 +65,14 @@ def read_config(
         raise ZooError(f"There is no config or file {name!r}.{did_you_mean(name, list_configs())}")
     if path.resolve() in within:
         raise ZooError(f"{path} extends itself.")
+    text = "\n".join(read_lines(str(path)))
     try:
-        config = yaml.safe_load("\n".join(read_lines(str(path))))
-    except yaml.YAMLError as error:
+        config = yaml.load(text, _Loader)
+    except (yaml.YAMLError, ValueError, RecursionError) as error:
         raise ZooError(f"{path} is not valid YAML: {' '.join(str(error).split())}") from None
     if not isinstance(config, dict):
         raise ZooError(f"{path} is not a config: it holds no settings.")
+    config = {key: own for key, own in config.items() if own is not None or key not in _BLOCKS}
     base, corpus = config.pop("extends", None), config.pop("corpus", None)
     if model is not None and name in list_configs():
         config["model"] = {"class_path": model}
