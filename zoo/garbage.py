@@ -1,8 +1,16 @@
-"""Spares bulk predictions the cycle collector."""
+"""Spares bulk work the costs of managing memory."""
 
 import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
+
+
+@cache
+def reuse_large_blocks() -> None:
+    """glibc returns every large block to the system, to be faulted in anew for the next batch,
+    until it has once freed a larger one. Up to this size, it then keeps them."""
+    bytes(31 << 20)
 
 
 @contextmanager

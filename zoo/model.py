@@ -12,6 +12,7 @@ from pytorch_lightning import LightningModule
 from pytorch_lightning.utilities import rank_zero_only
 
 from zoo.errors import ZooError, at_most
+from zoo.garbage import reuse_large_blocks
 from zoo.hidden import HiddenUnits
 from zoo.pretrained import folder
 from zoo.pretrained.card import further_card, render_card
@@ -44,6 +45,7 @@ class Model(LightningModule):
 
     def __init__(self) -> None:
         super().__init__()
+        reuse_large_blocks()
         self.card: dict[str, Any] = {}
         self.history: dict[str, list[dict[str, Any]]] = {}
 

@@ -80,8 +80,13 @@ class MCNAM(Model):
             else _refuse(form)
             for form in forms
         ]
+        # Running text repeats its words, and each is analysed once.
+        distinct = {word.form: word for word in words if word.error is None}
         with self.inferring():
-            self.analyse([word for word in words if word.error is None])
+            self.analyse(list(distinct.values()))
+        for word in words if len(distinct) < len(words) else ():
+            if word.error is None and (twin := distinct[word.form]) is not word:
+                word.analyses = [own.copy() for own in twin.analyses]
         return words
 
     def evaluate(self, rows: Rows) -> dict[str, float]:

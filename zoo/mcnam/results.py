@@ -26,6 +26,9 @@ class Analysis:
     probability: float
     known_lemma: bool
 
+    def copy(self) -> "Analysis":
+        return Analysis(self.lemma, self.features.copy(), self.probability, self.known_lemma)
+
     def to_dict(self) -> dict[str, Any]:
         return {
             "lemma": self.lemma,

@@ -222,7 +222,7 @@ class Analyser(MCNAM):
         """Runs the network on batches of like length. Forms of a foreign script are left out."""
         vocabulary = self.vocabulary
         folded = vocabulary.orthography.fold_all(forms)
-        readable = np.flatnonzero(list(map(vocabulary.resembles, folded)))
+        readable = vocabulary.readable(folded)
         lengths = np.fromiter(map(len, folded), np.int64, len(folded))[readable] + 2
         order = np.argsort(lengths, kind="stable")
         most = max(1, BATCH_ROOT_UNITS // len(vocabulary.roots))
