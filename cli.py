@@ -1,6 +1,6 @@
 """In a checkout, `python cli.py ...` is `zoo ...`."""
 
-from zoo.commands.main import main
+from zoo.commands.main import launch
 
 if __name__ == "__main__":
-    raise SystemExit(main())
+    raise SystemExit(launch())

@@ -1,8 +1,8 @@
 """Times contestants in this process, and commands in a process of their own."""
 
 import gc
-import os
 import subprocess
+import sys
 import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -30,16 +30,20 @@ class Cost(NamedTuple):
     last_line: str
 
 
+# A process inherits its parent's peak of memory, so a small one starts it.
+_LAUNCHER = """import resource, subprocess, sys, time
+start, code = time.perf_counter(), subprocess.call(sys.argv[1:], stdout=2)
+print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+sys.exit(code)"""
+
+
 def cost(command: Sequence[object], folder: Path) -> Cost:
     with TemporaryFile() as output:
-        start = time.perf_counter()
-        process = subprocess.Popen(
-            list(map(str, command)), cwd=folder, stdout=output, stderr=output
-        )
-        _, status, usage = os.wait4(process.pid, 0)
-        spent, process.returncode = time.perf_counter() - start, os.waitstatus_to_exitcode(status)
+        arguments = [sys.executable, "-c", _LAUNCHER, *map(str, command)]
+        done = subprocess.run(arguments, cwd=folder, stdout=subprocess.PIPE, stderr=output)
         output.seek(max(0, output.tell() - 3000))
         tail = output.read().decode(errors="replace").strip()
-    if process.returncode:
+    if done.returncode:
         raise RuntimeError(f"{command} failed:\n{tail}")
-    return Cost(spent, usage.ru_maxrss / 2**20, tail.rpartition("\n")[2])
+    spent, kilobytes = map(float, done.stdout.split())
+    return Cost(spent, kilobytes / 2**20, tail.rpartition("\n")[2])

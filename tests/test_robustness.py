@@ -7,13 +7,16 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import cache
+from itertools import chain
 from pathlib import Path
 
 import pytest
+import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from zoo import ZooError, load
+from zoo.batching import by_length
 from zoo.pretrained.catalogue import BUNDLED
 
 MODELS = ["mcnam-heb", "mcnam-v2-suffix", "parser-paper", "parser-ko", "nas-korean-recurrent"]
@@ -53,6 +56,32 @@ def test_one_model_serves_several_threads(name):
     jobs = [model.card["examples"] * times for times in range(1, 17)]
     with ThreadPoolExecutor(4) as pool:
         assert list(pool.map(model.predict, jobs)) == list(map(model.predict, jobs))
+
+
+@pytest.mark.parametrize("name", ["mcnam-heb", "parser-ko"])
+def test_batches_on_several_cores_give_the_results_of_one(name):
+    model = loaded(name)
+    inputs = [own + own[-1] * n for n in range(1, 150) for own in model.card["examples"]] * 8
+    alone = model.predict(inputs)
+    torch.set_num_threads(3)
+    try:
+        assert model.predict(inputs) == alone and torch.get_num_threads() == 3
+    finally:
+        torch.set_num_threads(1)
+
+
+def test_a_repeated_word_gets_a_result_of_its_own():
+    first, second = loaded("mcnam-heb").predict(["כתבתי"] * 2)
+    first.analyses[0].features.clear()
+    assert second.analyses[0].features
+
+
+@given(st.lists(st.integers(0, 500)), st.integers(1, 999), st.integers(0, 9))
+def test_no_batch_is_inflated_and_no_input_lost(lengths, room, most):
+    batches = list(by_length(lengths, room, most))
+    assert sorted(chain(*batches)) == [n for n, own in enumerate(lengths) if own]
+    for batch in (own for own in batches if own[1:]):
+        assert len(batch) <= most and len(batch) * max(lengths[n] for n in batch) <= room
 
 
 @pytest.mark.parametrize("name", ["mcnam-v2-suffix", "nas-korean"])

@@ -1,3 +1,3 @@
-from zoo.commands.main import main
+from zoo.commands.main import launch
 
-raise SystemExit(main())
+raise SystemExit(launch())

@@ -23,7 +23,8 @@ def cores() -> int:
 
 @contextmanager
 def one_core_each() -> Iterator[None]:
-    """No operation is shared out, so results do not depend on the number of cores."""
+    """No operation is shared out, so results do not depend on the number of cores, and no small
+    operation waits for a core that another program holds."""
     threads, before = torch.get_num_threads(), getattr(_this_thread, "cores", None)
     _this_thread.cores = cores()
     torch.set_num_threads(1)

@@ -11,6 +11,7 @@ import torch
 from pytorch_lightning import LightningModule
 from pytorch_lightning.utilities import rank_zero_only
 
+from zoo.cores import Job, Result, map_on_cores, one_core_each
 from zoo.errors import ZooError, at_most
 from zoo.garbage import reuse_large_blocks
 from zoo.hidden import HiddenUnits
@@ -145,11 +146,30 @@ class Model(LightningModule):
         if was_training:
             self.eval()
         try:
-            with torch.inference_mode(), torch.autocast(self.device.type, enabled=False):
+            with (
+                one_core_each(),
+                torch.inference_mode(),
+                torch.autocast(self.device.type, enabled=False),
+            ):
                 yield
         finally:
             if was_training:
                 self.train()
+
+    def infer_each(self, work: Callable[[Job], Result], batches: Iterable[Job]) -> list[Result]:
+        """The batches share the cores."""
+
+        def run(batch: Job) -> Result:
+            with self.inferring():
+                return work(batch)
+
+        with self.inferring():
+            own = list(batches)
+            return (
+                map_on_cores(run, own)
+                if own[1:] and self.device.type == "cpu"
+                else [*map(work, own)]
+            )
 
     def _require_vocabulary(self) -> None:
         if self.hparams["vocabulary"] is None:

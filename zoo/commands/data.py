@@ -68,10 +68,8 @@ def _push_folder(name: str, arguments: Sequence[str]) -> None:
     parser = ArgumentParser(prog=f"zoo data push {name}")
     parser.add_argument("repo", metavar="owner/repo")
     parser.add_argument("--public", action="store_true", help="make a new repo public")
-    options, (dataset, manifest) = (
-        parser.parse_args(arguments),
-        publishing.read(Path(name).expanduser(), name),
-    )
+    options = parser.parse_args(arguments)
+    dataset, manifest = publishing.read(Path(name).expanduser(), name)
     if not manifest:
         raise ZooError(f"{name} was not written by zoo data build.")
     files = publishing.serialise(options.repo, dataset, manifest)

@@ -72,13 +72,10 @@ class ZooCLI(LightningCLI):
         command, *rest = self.arguments
         if not rest:
             raise ZooError(f"Give a config, as in: zoo {command} --config mcnam-unimorph")
-        if (
-            configs.setting(rest, "data")
-            and not any(configs.setting(rest, key) for key in ("model", "start"))
-            and command == "fit"
-        ):
-            raise ZooError("The config has no model. A config such as nas-table is for zoo search.")
         start = configs.setting(rest, "start") if command == "fit" else None
+        has_model = start or configs.setting(rest, "model")
+        if command == "fit" and configs.setting(rest, "data") and not has_model:
+            raise ZooError("The config has no model. A config such as nas-table is for zoo search.")
         self.start, model = None if start is None else load(str(start)), None
         if self.start is not None:
             model = starting.class_path(self.start)
@@ -127,11 +124,8 @@ class ZooCLI(LightningCLI):
             settings.card["examples"] = [settings.card["examples"]]
         if self.start is not None:
             changes = settings.model.as_dict().get("init_args", {})
-            changes = (
-                {"seed": settings.seed_everything} | changes
-                if settings.seed_everything
-                else changes
-            )
+            if settings.seed_everything:
+                changes.setdefault("seed", settings.seed_everything)
             self.model = starting.with_settings(self.start, changes)
         training = Training(
             self.model,

@@ -1,5 +1,6 @@
 """Parses the command line and runs a command. Heavy imports wait until one needs them."""
 
+import gc
 import io
 import logging
 import os
@@ -54,3 +55,14 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         return 130
     return 1
+
+
+def launch() -> int:
+    """`main`, for a process that does nothing else."""
+    # Each pass of the collector walks the million objects of torch and Lightning. So passes are
+    # made rare, and the last ones, which would take half of a short command's time, are skipped.
+    gc.set_threshold(100_000)
+    try:
+        return main()
+    finally:
+        gc.freeze()

@@ -31,6 +31,11 @@ class RunFolder:
         if resume and has_model and not self.checkpoints():
             raise ZooError(f"{self.path} has a model, but no checkpoint to resume from.")
 
+    def check_start(self, start: str | None) -> None:
+        """For a run that replaces the records."""
+        if start and self.records.resolve() in Path(start).expanduser().resolve().parents:
+            raise ZooError(f"--overwrite would remove {start}. Choose another --output.")
+
     def checkpoint(self, phase: str) -> Path:
         return self.records / f"{phase}.ckpt"
 

@@ -28,6 +28,11 @@ log = logging.getLogger(__name__)
 _CHANGES = {"data": "other rows or another split", "start": "another --start"}
 
 
+def _digest(model: Model) -> str:
+    weights = {name: own.contiguous() for name, own in model.state_dict().items()}
+    return sha256(save(weights)).hexdigest()
+
+
 class Training:
     def __init__(
         self,
@@ -40,19 +45,12 @@ class Training:
         self.model, self.data = model, data
         self.make_trainer, self.settings = make_trainer, settings
         self.folder = RunFolder(settings.output, settings.overwrite, settings.resume)
-        is_inside = (
-            settings.start
-            and self.folder.records.resolve() in Path(settings.start).resolve().parents
-        )
-        if is_inside and settings.overwrite:
-            raise ZooError(f"--overwrite would remove {settings.start}. Choose another --output.")
+        self.folder.check_start(settings.start if settings.overwrite else None)
         model.introduce(data)
         self.test_rows, self.held_out = (self._unseen(*own) for own in (["test"], SPLITS[1:]))
         self.card, start = data.card | card, None
         if model.hparams["vocabulary"] is not None:
-            start = sha256(
-                save({k: v.contiguous() for k, v in model.state_dict().items()})
-            ).hexdigest()
+            start = _digest(model)
             if not (self._has_its_split() or model.unseen(data.rows("test")) is not None):
                 self.card["overlap_unknown"] = True
             self.card = further_card(model.card, self.card)

@@ -10,7 +10,6 @@ from torch.nn import functional as F
 
 from zoo.hidden import HiddenUnits, lstm_units
 
-
 _MANY_ROWS = 256
 _HAS_ONEDNN = hasattr(torch.ops.mkldnn, "_linear_pointwise")
 

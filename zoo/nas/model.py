@@ -1,8 +1,6 @@
 """A network built from a genome, as a LightningModule."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -12,37 +10,24 @@ import torch
 from torch import Tensor
 
 from zoo import load
-from zoo.errors import ZooError, did_you_mean
+from zoo.batching import by_length
+from zoo.errors import ZooError
 from zoo.files import replacing
 from zoo.garbage import collector_paused
 from zoo.hidden import HiddenUnits
 from zoo.model import Corpus, Model, Rows
-from zoo.nas.encoding import Encoder, Examples, build_vocabulary, key, with_new_categories
+from zoo.nas.encoding import Encoder, Examples, build_vocabulary, with_new_categories
 from zoo.nas.export import graph_inputs, to_onnx
 from zoo.nas.genome import INPUT, Genome
 from zoo.nas.metrics import LOSSES, as_logits, decide, losses, score
 from zoo.nas.passes import outputs_of, training_outputs
+from zoo.nas.results import Judgement
+from zoo.nas.rows import as_columns
 from zoo.nas.stack import Shape, Stack, first_weights
 from zoo.nas.training import BETAS
 
-BATCH = 16_384
+BATCH_ROWS, BATCH_CHARACTERS = 16_384, 2**18
 _ONE_ORIGIN = "Give either --model.start, a found net, or --model.genome."
-
-
-@dataclass(slots=True)
-class Judgement:
-    """A row's class, and the probability of that class. `error` says why a row was refused."""
-
-    label: Any
-    probability: float | None
-    error: str | None = None
-
-    def to_dict(self) -> dict[str, Any]:
-        result = {"label": self.label, "probability": self.probability}
-        return result if self.error is None else {**result, "error": self.error}
-
-    def __str__(self) -> str:
-        return f"refused: {self.error}" if self.error else f"{self.label}\t{self.probability:.2f}"
 
 
 class FoundNet(Model):
@@ -117,20 +102,15 @@ class FoundNet(Model):
 
     def grow(self, corpus: Corpus) -> None:
         """A new category starts as no evidence."""
-        weights, old = self.stack.weights(), self.encoder.starts
-        self.hparams["vocabulary"] = with_new_categories(
-            self.hparams["vocabulary"], corpus.rows("train")
-        )
+        weights, old, rows = self.stack.weights(), self.encoder.starts, corpus.rows("train")
+        self.hparams["vocabulary"] = with_new_categories(self.hparams["vocabulary"], rows)
         self._build()
-        places = np.arange(old[-1]) + np.repeat(
-            np.subtract(self.encoder.starts, old)[:-1], np.diff(old)
-        )
-        for name in (own for own in weights if own.startswith(f"{INPUT}>")):
-            learned, weights[name] = (
-                weights[name],
-                torch.zeros(self.encoder.inputs, weights[name].shape[1]),
-            )
-            weights[name][places] = learned
+        shifts = np.subtract(self.encoder.starts, old)[:-1]
+        places = np.arange(old[-1]) + np.repeat(shifts, np.diff(old))
+        for name, learned in weights.items():
+            if name.startswith(f"{INPUT}>"):
+                weights[name] = torch.zeros(self.encoder.inputs, learned.shape[1])
+                weights[name][places] = learned
         self.stack.set_weights([weights])
 
     def hidden_units(self) -> dict[str, list[HiddenUnits]]:
@@ -182,9 +162,12 @@ class FoundNet(Model):
     def predict(self, inputs: Iterable[Mapping[str, Any] | str]) -> list[Judgement]:
         """One result for each row. A net with a single column also takes its value alone."""
         with self.inferring():
-            columns, refused = self._columns(inputs)
-            results: list[Any] = [None] * len(next(iter(columns.values())))
-            for rows in self._batches(columns):
+            columns, refused = as_columns(inputs, list(self.encoder.kinds))
+            first = next(iter(columns.values()))
+            results: list[Any] = [None] * len(first)
+            is_sequence = self.encoder.is_sequence
+            lengths = [1 + len(str(own)) for own in first] if is_sequence else [1] * len(first)
+            for rows in by_length(lengths, BATCH_CHARACTERS, BATCH_ROWS):
                 own = {name: [cells[row] for row in rows] for name, cells in columns.items()}
                 examples, errors = self.encoder.encode(own)
                 refused = {rows[number]: error for number, error in errors.items()} | refused
@@ -194,36 +177,9 @@ class FoundNet(Model):
             results[row] = Judgement(None, None, error)
         return results
 
-    def _batches(self, columns: Rows) -> Iterator[list[int]]:
-        """Sequences of like length go together."""
-        groups = defaultdict(list)
-        for row, cell in enumerate(next(iter(columns.values()))):
-            groups[len(str(cell)).bit_length() if self.encoder.is_sequence else 0].append(row)
-        for rows in groups.values():
-            yield from (rows[start : start + BATCH] for start in range(0, len(rows), BATCH))
-
-    def _columns(self, inputs: Any) -> tuple[Rows, dict[int, str]]:
-        """Also gives, by row, why some are refused."""
-        if isinstance(inputs, str | Mapping):
-            raise ZooError("predict takes a list of rows: predict([row]).")
-        names, is_frame = (
-            list(self.encoder.kinds),
-            hasattr(inputs, "columns") and hasattr(inputs, "to_dict"),
-        )
-        rows = [
-            self._cells(row, names) for row in (inputs.to_dict("records") if is_frame else inputs)
-        ]
-        refused = {number: own for number, own in enumerate(rows) if isinstance(own, str)}
-        cells = zip(
-            names,
-            *([None] * len(names) if isinstance(own, str) else own for own in rows),
-            strict=True,
-        )
-        return {own[0]: own[1:] for own in cells}, refused
-
     def onnx_inputs(self, inputs: Iterable[Mapping[str, Any] | str]) -> np.ndarray:
         """What the exported graph takes for the rows that `predict` takes."""
-        columns, refused = self._columns(inputs)
+        columns, refused = as_columns(inputs, list(self.encoder.kinds))
         for row, error in refused.items():
             raise ZooError(f"Row {row + 1}: {error}")
         return graph_inputs(self, columns)
@@ -233,18 +189,6 @@ class FoundNet(Model):
         content = to_onnx(self)
         with replacing(Path(path).expanduser()) as partial:
             partial.write_bytes(content)
-
-    def _cells(self, row: Any, names: list[str]) -> list[Any] | str:
-        """Or why the row is refused."""
-        if isinstance(row, str) or not isinstance(row, dict | Mapping):
-            return [row] if len(names) == 1 else f"A row is a dict with {', '.join(names[:20])}."
-        if all(name in row for name in names):
-            return [row[name] for name in names]
-        folded = {key(name): cell for name, cell in row.items()}
-        for name in (own for own in names if key(own) not in folded):
-            hint = did_you_mean(name, map(str, row.keys() - names)).replace("Did you mean", "Is it")
-            return f"The row has no {name!r}.{hint or ' For a missing value, give None.'}"
-        return [folded[key(name)] for name in names]
 
     def evaluate(self, rows: Rows) -> dict[str, float]:
         with self.inferring():

@@ -1,12 +1,14 @@
 """What the paper's parser and the parser of real text each supply to the shared assembly."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import chain
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
+from zoo.batching import by_length
 from zoo.model import Corpus
 from zoo.parser.metrics import LEVELS, Row
 from zoo.parser.results import Expectation, Parse
@@ -58,29 +60,25 @@ class WordLevel(nn.Module):
 class Pipeline:
     """Runs subnets in order. A state is never changed, so going back to one undoes a word."""
 
+    batch_words = batch_sentences = 2048
+
     def __init__(self, model: "ParsingModel") -> None:
         self.word_level: Any = model.word_level
         self.subnets = {level: subnet for subnet in model.subnets() for level in subnet.levels}
-        self.inferring = model.inferring
+        self.inferring, self._infer_each = model.inferring, model.infer_each
 
     def parse(self, rows: Sequence[Row]) -> list[Parse]:
         """Parses each row's `words`, in batches of like length."""
         simulated = len(self.subnets) < len(LEVELS)
         lengths = [len(row["words"]) for row in rows]
-        batches: list[list[int]] = []
-        for index in sorted(filter(lengths.__getitem__, range(len(rows))), key=lengths.__getitem__):
-            if not batches or self.is_full(len(batches[-1]) + 1, lengths[index]):
-                batches.append([])
-            batches[-1].append(index)
-        parses: dict[int, Parse] = {}
-        for batch in batches:
-            own = self.parse_batch([rows[index] for index in batch], simulated)
-            parses.update(zip(batch, own, strict=True))
-        return [parses.get(index) or Parse.empty() for index in range(len(rows))]
 
-    def is_full(self, count: int, longest: int) -> bool:
-        """Whether so many sentences, of up to so many words, are too much for one batch."""
-        raise NotImplementedError
+        def numbered(batch: list[int]) -> list[tuple[int, Parse]]:
+            own = self.parse_batch([rows[index] for index in batch], simulated)
+            return list(zip(batch, own, strict=True))
+
+        batches = by_length(lengths, self.batch_words, self.batch_sentences)
+        parses = dict(chain.from_iterable(self._infer_each(numbered, batches)))
+        return [parses.get(index) or Parse.empty() for index in range(len(rows))]
 
     def parse_batch(self, rows: Sequence[Row], simulated: bool) -> Iterable[Parse]:
         """If `simulated`, a row's gold parse stands in for each level that has no subnet."""

@@ -8,6 +8,7 @@ from typing import Any, ClassVar
 import torch
 from torch import Tensor
 
+from zoo.batching import by_length
 from zoo.errors import ZooError, at_most
 from zoo.mcnam.base import MCNAM, Heard, Outputs
 from zoo.mcnam.core import Core, initialise
@@ -160,16 +161,12 @@ class Stack(MCNAM):
         return (torch.stack(choices, -1) == answers).double().mean(1)
 
     def analyse(self, words: Sequence[Word]) -> None:
-        parsed = [(phones, w) for w in words if (phones := self.vocabulary.parse(w.form))]
-        parsed.sort(key=lambda pair: len(pair[0]))
-        population, most = len(self.seeds), BATCH_ANALYSES // prod(self.vocabulary.sizes)
-        while parsed:
-            size = max(1, min(BATCH_PHONES // (population * len(parsed[-1][0])), most))
-            batch, parsed[-size:] = parsed[-size:], []
-            tasks = self(*self._shown([phones for phones, _ in batch]))
-            self._list_analyses(
-                [self.probabilities(task[0]) for task in tasks], [w for _, w in batch]
-            )
+        phones = [self.phones(word.form) for word in words]
+        room, most = BATCH_PHONES // len(self.seeds), BATCH_ANALYSES // prod(self.vocabulary.sizes)
+        for batch in by_length(list(map(len, phones)), room, most):
+            tasks = self(*self._shown([phones[index] for index in batch]))
+            chances = [self.probabilities(task[0]) for task in tasks]
+            self._list_analyses(chances, [words[index] for index in batch])
 
     def _list_analyses(self, tasks: Sequence[Tensor], words: Sequence[Word]) -> None:
         joint = tasks[0]

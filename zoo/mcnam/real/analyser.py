@@ -1,7 +1,7 @@
 """MCNAM for real languages, as a LightningModule."""
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import compress
 from typing import Any
 from unicodedata import combining, normalize
@@ -10,6 +10,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from zoo.batching import by_length
+from zoo.cores import Result
 from zoo.errors import ZooError
 from zoo.mcnam.base import MCNAM, Heard, Outputs
 from zoo.mcnam.core import Core
@@ -162,28 +164,30 @@ class Analyser(MCNAM):
         forms, golds = [each.form for each in questions], [each.gold for each in questions]
         fold, roots = self.vocabulary.orthography.fold, list(self.vocabulary.roots)
         numbers = self.vocabulary.bundle_numbers
-        batches = []
-        with self.inferring():
-            for indices, found, evidence in self._read(forms):
-                new = iter(found.new_lemmas)
-                right, bundles = np.zeros(len(found.word), bool), np.zeros(evidence.taken.shape)
-                for row, (word, root) in enumerate(zip(found.word, found.root, strict=True)):
-                    lemma = roots[root] if root >= 0 else next(new)
-                    own = [tags for gold, tags in golds[indices[word]] if fold(gold) == lemma]
-                    right[row] = bool(own)
-                    bundles[row, [numbers[tags] for tags in own if tags in numbers]] = 1
-                like = evidence.taken
-                batches.append((evidence, like.new_tensor(right).bool(), like.new_tensor(bundles)))
-        if batches:
+
+        def judged(indices: list[int], found: Candidates, evidence: Evidence) -> Any:
+            new, like = iter(found.new_lemmas), evidence.taken
+            right, bundles = np.zeros(len(found.word), bool), np.zeros(like.shape)
+            for row, (word, root) in enumerate(zip(found.word, found.root, strict=True)):
+                lemma = roots[root] if root >= 0 else next(new)
+                own = [tags for gold, tags in golds[indices[word]] if fold(gold) == lemma]
+                right[row] = bool(own)
+                bundles[row, [numbers[tags] for tags in own if tags in numbers]] = 1
+            return evidence, like.new_tensor(right).bool(), like.new_tensor(bundles)
+
+        if batches := self._read(forms, judged):
             self.arbiter.fit(batches)
 
     def analyse(self, words: Sequence[Word]) -> None:
         forms = [word.form for word in words]
-        for indices, found, evidence in self._read(forms):
+
+        def fill(indices: list[int], found: Candidates, evidence: Evidence) -> None:
             own = [forms[index] for index in indices]
             lists = list_analyses(self.vocabulary, own, found, *self.arbiter(evidence))
             for index, analyses in zip(indices, lists, strict=True):
                 words[index].analyses = analyses
+
+        self._read(forms, fill)
 
     def hidden_core(self) -> Core:
         return self.network.core
@@ -218,27 +222,19 @@ class Analyser(MCNAM):
         words = encode_words(self.vocabulary, folded, [own.lstrip()[0].isupper() for own in forms])
         return Words(*(tensor.to(self.device) for tensor in words))
 
-    def _read(self, forms: Sequence[str]) -> Iterator[tuple[list[int], Candidates, Evidence]]:
+    def _read(
+        self, forms: Sequence[str], use: Callable[[list[int], Candidates, Evidence], Result]
+    ) -> list[Result]:
         """Runs the network on batches of like length. Forms of a foreign script are left out."""
         vocabulary = self.vocabulary
         folded = vocabulary.orthography.fold_all(forms)
-        readable = vocabulary.readable(folded)
-        lengths = np.fromiter(map(len, folded), np.int64, len(folded))[readable] + 2
-        order = np.argsort(lengths, kind="stable")
-        most = max(1, BATCH_ROOT_UNITS // len(vocabulary.roots))
-        for part in _batches(lengths[order], most):
-            indices = readable[order[part]].tolist()
+        lengths = (np.fromiter(map(len, folded), np.int64) + 2) * vocabulary.are_readable(folded)
+
+        def read(indices: list[int]) -> Result:
             own = [folded[index] for index in indices]
             words = self._words(own, map(forms.__getitem__, indices))
             parts = (self.network, vocabulary, self.shapes, self.paradigms)
-            yield indices, *gather(*parts, own, words)
+            return use(indices, *gather(*parts, own, words))
 
-
-def _batches(lengths: np.ndarray, most: int) -> Iterator[slice]:
-    """Cuts rising lengths into runs that hold at most BATCH_LETTERS letters when padded."""
-    start = 0
-    while start < len(lengths):
-        window = lengths[start : start + min(most, BATCH_LETTERS // lengths[start] + 1)]
-        size = max(1, int((window * np.arange(1, len(window) + 1) <= BATCH_LETTERS).sum()))
-        yield slice(start, start + size)
-        start += size
+        most = BATCH_ROOT_UNITS // len(vocabulary.roots)
+        return self.infer_each(read, by_length(lengths, BATCH_LETTERS, most))

@@ -6,8 +6,9 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 from unicodedata import combining, normalize
 
+from zoo.text import INVISIBLE
+
 APOSTROPHES = "'\u02bc\u2019\u2018\u02bb\u02b9\ua78c`\u00b4"
-INVISIBLE = "\xad\u200b\u200e\u200f\u202a\u202b\u202c\ufeff"  # these come along with pasted words
 # Hebrew and Arabic vowel points, which writers may add or leave out.
 POINTS = "".join(c for c in map(chr, [*range(0x591, 0x5C8), *range(0x64B, 0x653)]) if combining(c))
 DOTLESS_I = "\u0131"

@@ -119,14 +119,14 @@ class Vocabulary:
         known = [letter for letter in letters if letter in self._letters]
         return any(map(str.isalpha, known)) and 3 * len(known) >= len(letters)
 
-    def readable(self, folded: Sequence[str]) -> np.ndarray:
-        """The places of the words that it `resembles`."""
+    def are_readable(self, folded: Sequence[str]) -> np.ndarray:
+        """`resembles`, for many words at once."""
         lengths = np.fromiter(map(len, folded), np.int64, len(folded))
         strange = np.flatnonzero(self.symbols("".join(folded)) == UNKNOWN)
         is_readable = lengths > 0
         for word in np.unique(lengths.cumsum().searchsorted(strange, "right")).tolist():
             is_readable[word] = self.resembles(folded[word])
-        return np.flatnonzero(is_readable)
+        return is_readable
 
     def in_order(self, tags: Sequence[str]) -> list[str]:
         """Orders the tags of a new bundle by where the known bundles put them."""

@@ -29,8 +29,6 @@ from zoo.parser.paper.upper import Below
 from zoo.parser.paper.words import Lexicon
 from zoo.parser.results import MAIN, Expectation, Parse
 
-SENTENCES_IN_A_BATCH = 64
-
 
 @dataclass(slots=True)
 class State:
@@ -52,9 +50,7 @@ class State:
 
 class PaperPipeline(Pipeline):
     word_level: Lexicon
-
-    def is_full(self, count: int, longest: int) -> bool:
-        return count > SENTENCES_IN_A_BATCH
+    batch_sentences = 64
 
     def parse_batch(self, rows: Sequence[Row], simulated: bool) -> Iterator[Parse]:
         gold = self.word_level.encode(rows).gold if simulated else None

@@ -16,7 +16,6 @@ from zoo.parser.real.window import State, Window, features_of, slide
 from zoo.parser.real.words import OpenVocabulary, Texts
 from zoo.parser.results import Expectation, Parse
 
-WORDS_IN_A_BATCH = 2048
 MAX_UNLABELLED = 8  # words that a stream reads before it labels them unasked
 PLACE_NAMES = ("in no phrase", "before a head", "after a head", "head", "verb")
 
@@ -58,9 +57,6 @@ class TreebankPipeline(Pipeline):
                 features.append(scores[heads])
         self.link(torch.cat(features, 1), chart)
         return self._read_texts(rows, texts, places, chart)
-
-    def is_full(self, count: int, longest: int) -> bool:
-        return count * longest > WORDS_IN_A_BATCH
 
     def link(self, features: Tensor, chart: Chart, least: np.ndarray | None = None) -> None:
         for level, labels in self.labels.items():

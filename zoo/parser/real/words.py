@@ -19,13 +19,14 @@ from zoo.parser.metrics import Row
 from zoo.parser.real.chart import HEAD, Chart, gold_links, gold_places
 from zoo.parser.real.tokeniser import Tokeniser, learn_conventions
 from zoo.parser.real.vectors import SCALE, distil
+from zoo.text import INVISIBLE
 
 DEFAULTS = {"features": 8000, "vectors": None, "vector_size": 128, "like": None}
 MAX_LOOKAHEAD = 4
 END, UNSEEN = -2, -1  # stand for the words past a text's end, and for those not yet heard
 Entry = tuple[np.ndarray, np.ndarray]  # the features of a word, and its vector
 _MAX_PIECES, _MAX_TAGS, _MAX_ROLES, _CACHED_WORDS = 4, 128, 500, 50_000
-_SAME_SIGNS = str.maketrans("’‘“”–—…", "''\"\"--.", "\xad\u200b\u200e\u200f\ufeff")
+_SAME_SIGNS = str.maketrans("’‘“”–—…", "''\"\"--.", INVISIBLE)
 _RUNS = re.compile(r"(.)\1+")
 
 
