@@ -1,5 +1,6 @@
 """What holds for every family: aligned outputs, independent batches, threads, strict loading."""
 
+import gc
 import json
 import shutil
 import subprocess
@@ -17,6 +18,7 @@ from hypothesis import strategies as st
 
 from zoo import ZooError, load
 from zoo.batching import by_length
+from zoo.garbage import collector_paused
 from zoo.pretrained.catalogue import BUNDLED
 
 MODELS = ["mcnam-heb", "mcnam-v2-suffix", "parser-paper", "parser-ko", "nas-korean-recurrent"]
@@ -68,6 +70,16 @@ def test_batches_on_several_cores_give_the_results_of_one(name):
         assert model.predict(inputs) == alone and torch.get_num_threads() == 3
     finally:
         torch.set_num_threads(1)
+
+
+@pytest.mark.parametrize("name", MODELS)
+def test_a_prediction_leaves_nothing_for_the_collector(name):
+    model = loaded(name)
+    model.predict(model.card["examples"])
+    gc.collect()
+    with collector_paused():
+        model.predict(model.card["examples"])
+        assert gc.collect() == 0
 
 
 def test_a_repeated_word_gets_a_result_of_its_own():

@@ -10,23 +10,10 @@ from torch.nn import functional as F
 
 from zoo.hidden import HiddenUnits, lstm_units
 
-_MANY_ROWS = 256
-_HAS_ONEDNN = hasattr(torch.ops.mkldnn, "_linear_pointwise")
-
-
-def _suits_onednn(rows: Tensor) -> bool:
-    is_plain = rows.is_cpu and rows.dtype == torch.float32
-    return _HAS_ONEDNN and is_plain and torch.is_inference_mode_enabled()
-
 
 def stacked_linear(inputs: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
     """Each network's own affine map: [P, ..., I] with [P, O, I] and [P, O] gives [P, ..., O]."""
-    rows = inputs.flatten(1, -2)
-    if len(rows) == 1 and rows.shape[1] >= _MANY_ROWS and _suits_onednn(rows):
-        # On AMD processors, this is twice as fast as the usual BLAS call.
-        flat = torch.ops.mkldnn._linear_pointwise(rows[0], weight[0], bias[0], "none", [], "")
-    else:
-        flat = torch.baddbmm(bias[:, None], rows, weight.mT)
+    flat = torch.baddbmm(bias[:, None], inputs.flatten(1, -2), weight.mT)
     return flat.view(*inputs.shape[:-1], weight.shape[1])
 
 

@@ -66,7 +66,7 @@ class Pass:
     def __init__(self, stack: Stack, size: tuple[int, int], noise: int | None = None) -> None:
         self.stack, self.rows, theta = stack, size[0], stack.theta.data
         self.steps = size[1] if stack.shape.is_sequence else 1
-        self.inputs: tuple[Tensor, ...] = ()
+        self.inputs: list[Tensor] = []
         self.weights, self.gradient = torch.empty_like(theta), torch.zeros_like(theta)
         self.blocks, self.block_gradients = stack.blocks(self.weights), stack.blocks(self.gradient)
         columns, levels = self.steps * self.rows, range(1, stack.last + 1)
@@ -88,7 +88,7 @@ class Pass:
         )
 
     def forward(self, inputs: tuple[Tensor, ...]) -> Tensor:
-        self.inputs = inputs
+        self.inputs[:] = inputs
         torch.mul(self.stack.theta.data, self.stack.scale, out=self.weights)
         if self.stack.shape.is_sequence:
             self.begun.copy_(inputs[0])
@@ -132,7 +132,7 @@ class Pass:
         net, out, bias = self.nets[level], self.outs[level], self.blocks[BIAS, level].T
         if (0, level) in self.blocks:
             yield partial(
-                self._from_input, self.blocks[0, level], self.blocks[0, level].T, bias, net
+                _from_input, self.inputs, self.blocks[0, level], self.blocks[0, level].T, bias, net
             )
         else:
             yield partial(net.copy_, bias)
@@ -172,27 +172,30 @@ class Pass:
             if source == BIAS:
                 yield partial(torch.sum, error, 1, out=gradient[0])
             elif source == 0:
-                yield partial(self._to_input, gradient, error.T)
+                yield partial(_to_input, self.inputs, gradient, error.T)
             elif source == level:
                 yield partial(torch.mm, out[:, : -self.rows], error[:, self.rows :].T, out=gradient)
             else:
                 yield partial(torch.mm, self.sent[source], error.T, out=gradient)
 
-    def _from_input(self, table: Tensor, turned: Tensor, bias: Tensor, net: Tensor) -> None:
-        if len(self.inputs) == 2:
-            torch.addmm(bias, turned, self.inputs[1], out=net)
-        else:
-            heard = embedding_bag(
-                self.inputs[1], table, mode="sum", per_sample_weights=self.inputs[2]
-            )
-            torch.add(heard.T, bias, out=net)
 
-    def _to_input(self, gradient: Tensor, error: Tensor) -> None:
-        if len(self.inputs) == 2:
-            torch.mm(self.inputs[1], error, out=gradient)
-        else:
-            shares = error.contiguous()[:, None] * self.inputs[2][..., None]
-            gradient.zero_().index_add_(0, self.inputs[1].ravel(), shares.flatten(0, 1))
+# As methods, these would tie a pass into a cycle, and its arrays would wait for the collector.
+def _from_input(
+    inputs: list[Tensor], table: Tensor, turned: Tensor, bias: Tensor, net: Tensor
+) -> None:
+    if len(inputs) == 2:
+        torch.addmm(bias, turned, inputs[1], out=net)
+    else:
+        heard = embedding_bag(inputs[1], table, mode="sum", per_sample_weights=inputs[2])
+        torch.add(heard.T, bias, out=net)
+
+
+def _to_input(inputs: list[Tensor], gradient: Tensor, error: Tensor) -> None:
+    if len(inputs) == 2:
+        torch.mm(inputs[1], error, out=gradient)
+    else:
+        shares = error.contiguous()[:, None] * inputs[2][..., None]
+        gradient.zero_().index_add_(0, inputs[1].ravel(), shares.flatten(0, 1))
 
 
 class _Learning(torch.autograd.Function):
