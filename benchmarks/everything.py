@@ -208,7 +208,7 @@ def main(unimorph: Path, treebank: Path, pattern: str = "") -> None:
             print(f"| {' | '.join(cells)} |", flush=True)
     for script, *arguments in [
         ["predict_speed", unimorph],
-        ["yoyodyne_peer", unimorph / "gle.tsv"],
+        *(["yoyodyne_peer", unimorph / f"{own}.tsv"] for own in ("gle", "tgl")),
         ["stack_speed"],
         ["parser_speed", treebank],
         ["search_speed"],

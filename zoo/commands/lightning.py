@@ -16,6 +16,7 @@ from zoo.commands import configs, starting
 from zoo.commands.parser import Parser, plain_message
 from zoo.commands.printing import format_scores, json_lines
 from zoo.commands.training import Training
+from zoo.cores import one_core_each
 from zoo.model import Model
 from zoo.quiet import quiet_lightning
 
@@ -136,7 +137,8 @@ class ZooCLI(LightningCLI):
         )
         parser = self._parser("fit")
         assert isinstance(parser, Parser)
-        scores = training.run(parser.reusable(settings))
+        with one_core_each():
+            scores = training.run(parser.reusable(settings))
         return [format_scores(scores)] if scores else []
 
     def _apply(self, subcommand: str) -> list[str]:
