@@ -42,7 +42,7 @@ def test_a_search_killed_again_and_again_ends_like_an_unbroken_one(command, tmp_
         return [*command, "search", *settings, "--resume", "--output", tmp_path / name]
 
     subprocess.run(search("whole"), check=True)
-    state = tmp_path / "killed" / "search" / "state.json"
+    rng, state = random.Random(0), tmp_path / "killed" / "search" / "state.json"
     for _ in range(2):
         size, process = (
             state.stat().st_size if state.exists() else 0,
@@ -50,6 +50,7 @@ def test_a_search_killed_again_and_again_ends_like_an_unbroken_one(command, tmp_
         )
         while process.poll() is None and not (state.exists() and state.stat().st_size > size):
             time.sleep(0.02)
+        time.sleep(rng.uniform(0, 0.3))
         process.kill()
         assert process.wait() != 0
     subprocess.run(search("killed"), check=True)

@@ -69,6 +69,16 @@ def test_ray_gives_the_result_of_one_process(zoo, arguments, files):
         assert Path("two", name).read_bytes() == Path("one", name).read_bytes()
 
 
+def test_a_running_ray_is_joined_by_its_address(zoo, command):
+    search = "search", "--config=nas-korean", "--search.generations=0", "--search.population=4"
+    assert zoo(*search, "--output=one").code == 0
+    with on_ray():
+        address = sys.modules["ray"].get_runtime_context().gcs_address
+        assert address.startswith("127.")
+        subprocess.run([*command, *search, "--output=two", "--ray", address], check=True)
+    assert load("one").stack.theta.equal(load("two").stack.theta)
+
+
 def test_no_model_assumes_the_cpu(toy_file, treebank_file):
     script = Path(__file__).with_name("other_device.py")
     subprocess.run([sys.executable, script, toy_file, treebank_file], check=True)

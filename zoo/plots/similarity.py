@@ -121,14 +121,13 @@ def projection(model: Any, words: Iterable[str] | None = None) -> View:
 
 
 def _number_points(axis: Any, points: DataFrame, roots: list[str]) -> None:
-    """With its root's number, where no other number stands."""
-    places = points[["component_1", "component_2"]].to_numpy()
-    taken, room = np.empty((0, 2)), 0.05 * np.ptp(places, 0)
-    for root, place in zip(points.root, places, strict=True):
+    """With its root's number, where no point and no other number stands."""
+    taken = places = points[["component_1", "component_2"]].to_numpy()
+    room = np.ptp(places, 0) * (0.04, 0.03)
+    for root, place in zip(points.root, places + room * (1.1, 0), strict=True):
         if root in roots and not (abs(taken - place) <= room).all(1).any():
             taken = np.vstack([taken, place])
-            beside = {"xytext": (5, 3), "textcoords": "offset points", "size": "x-small"}
-            axis.annotate(str(roots.index(root) + 1), place, **beside)
+            axis.text(*place, str(roots.index(root) + 1), size="x-small", ha="center", va="center")
 
 
 def _legend(
