@@ -113,6 +113,7 @@ def main(forms, treebank):
     # These go past the dispatcher, or to kernels that only CUDA has.
     torch.tensor, torch.lstm, torch._VF.lstm, torch.lstm_cell = _tensor, _lstm, _lstm, _lstm_cell
     Far.new_tensor = lambda self, data: _tensor(data, FAR, dtype=self.dtype)
+    torch.set_num_threads(1)  # the stand-in holds only in this thread
     torch.autograd.set_multithreading_enabled(False)
     words, patterns = ArtificialDataModule(), WordOrderDataModule(lengths=[2, 3])
     with _Factories(), quiet_lightning():
