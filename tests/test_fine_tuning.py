@@ -32,6 +32,8 @@ def test_a_parser_keeps_what_it_knew_and_its_credit(zoo, treebank_file):
     assert zoo("fit", "--start", "parser-fr", *data, "--output", "m").code == 0
     old, new = load("parser-fr"), load("m")
     assert "[vous AGENT] [prenez ACTION]" in str(new.predict(["vous prenez la rue"])[0])
+    before, after = (own.hparams["vocabulary"]["features"] for own in (old, new))
+    assert after[: len(before)] == before and len(after) > len(before)
     assert new.card["credit"] == old.card["credit"] and "name" not in new.card
     assert any(not own.equal(old.state_dict()[k]) for k, own in new.state_dict().items())
 
