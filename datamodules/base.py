@@ -44,7 +44,7 @@ class CorpusDataModule(LightningDataModule):
         if seed < 0:
             raise DataError(f"seed must be 0 or more, not {seed}.")
         self.batch_size, self.seed, self.all_rows = batch_size, seed, False
-        self.path = self._origin_path = None if path is None else str(path)
+        self.path = None if path is None else str(path)
         self.test_path: str | None = None
         self.settings: dict[str, Any] = {}  # for the dataset card
         self._encode: Callable[[dict[str, list[Any]], str], Any] | None = None
@@ -52,7 +52,7 @@ class CorpusDataModule(LightningDataModule):
 
     @cached_property
     def origin(self) -> Origin:
-        origin = find_origin(self._origin_path, self.features)
+        origin = find_origin(self.path, self.features)
         if self.is_generated and self.path and not origin.splits:
             raise DataError(
                 f"{type(self).__name__} generates its rows, so its path must be a corpus from "

@@ -1,10 +1,8 @@
 """`zoo run`"""
 
-import json
 import sys
 from argparse import Namespace
 from collections.abc import Iterable
-from contextlib import suppress
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -15,6 +13,7 @@ from zoo.commands.opening import open_model
 from zoo.commands.printing import json_lines
 from zoo.errors import ZooError
 from zoo.garbage import collector_paused
+from zoo.text import typed_row
 
 
 def main(options: Namespace) -> int:
@@ -27,7 +26,7 @@ def main(options: Namespace) -> int:
         raise ZooError(f"There is no file {path!r}.")
     model = open_model(options)
     is_table = model.task == "table"
-    batches: Iterable[list[Any]] = [list(map(_row, texts)) if is_table else texts]
+    batches: Iterable[list[Any]] = [list(map(typed_row, texts)) if is_table else texts]
     if path is not None:
         batches = chain(batches, _table(model, path) if is_table else line_batches(path))
     if options.incremental and not hasattr(model, "stream"):
@@ -37,14 +36,6 @@ def main(options: Namespace) -> int:
     if refused:
         print(f"zoo: {refused} of the inputs had to be refused.", file=sys.stderr)
     return 1 if refused else 0
-
-
-def _row(text: str) -> Any:
-    """A JSON object, or a pattern."""
-    with suppress(ValueError, RecursionError):
-        if text.lstrip().startswith("{"):
-            return json.loads(text)
-    return text
 
 
 def _table(model: Any, path: str) -> TableStream:

@@ -60,6 +60,11 @@ def key(cell: Any) -> str:
     return text[:-2] if text.endswith(".0") and text[:-2].isdigit() else text
 
 
+def refuse_first(errors: Mapping[int, str]) -> None:
+    for row, error in errors.items():
+        raise ZooError(f"Row {row + 1}: {error}")
+
+
 def build_vocabulary(rows: Rows, facts: Mapping[str, Any]) -> dict[str, Any]:
     if "columns" not in facts:
         raise ZooError("A found net learns from a table or from patterns, not from this data.")
@@ -185,8 +190,7 @@ class Encoder:
 
     def labelled(self, rows: Rows) -> Examples:
         examples, errors = self.encode(rows)
-        for row, error in errors.items():
-            raise ZooError(f"Row {row + 1}: {error}")
+        refuse_first(errors)
         if self.target not in rows:
             raise ZooError(f"The rows lack the model's target, {self.target!r}.")
         classes = {key(label): number for number, label in enumerate(self.classes)}

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from zoo.errors import ZooError, needed
-from zoo.nas.encoding import FARTHEST
+from zoo.nas.encoding import FARTHEST, refuse_first
 from zoo.nas.genome import INPUT, OUTPUT
 from zoo.nas.stack import BIAS
 
@@ -30,8 +30,7 @@ def input_names(column: Mapping[str, Any]) -> list[str]:
 def graph_inputs(net: "FoundNet", rows: Mapping[str, Any]) -> np.ndarray:
     """[rows, inputs], for rows given column by column."""
     examples, errors = net.encoder.encode(rows)
-    for row, error in errors.items():
-        raise ZooError(f"Row {row + 1}: {error}")
+    refuse_first(errors)
     units = np.zeros((len(examples), net.encoder.inputs), np.float32)
     np.put_along_axis(units, examples.units.numpy().astype(int), examples.values.numpy(), 1)
     parts = np.split(units, net.encoder.starts[1:-1], 1)

@@ -16,7 +16,7 @@ from zoo.files import replacing
 from zoo.garbage import collector_paused
 from zoo.hidden import HiddenUnits
 from zoo.model import Corpus, Model, Rows
-from zoo.nas.encoding import Encoder, Examples, build_vocabulary, with_new_categories
+from zoo.nas.encoding import Encoder, Examples, build_vocabulary, refuse_first, with_new_categories
 from zoo.nas.export import graph_inputs, to_onnx
 from zoo.nas.genome import INPUT, Genome
 from zoo.nas.metrics import LOSSES, as_logits, decide, losses, score
@@ -180,8 +180,7 @@ class FoundNet(Model):
     def onnx_inputs(self, inputs: Iterable[Mapping[str, Any] | str]) -> np.ndarray:
         """What the exported graph takes for the rows that `predict` takes."""
         columns, refused = as_columns(inputs, list(self.encoder.kinds))
-        for row, error in refused.items():
-            raise ZooError(f"Row {row + 1}: {error}")
+        refuse_first(refused)
         return graph_inputs(self, columns)
 
     def export_onnx(self, path: str | PathLike[str]) -> None:

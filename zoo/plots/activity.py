@@ -14,7 +14,7 @@ from zoo.parser.metrics import LEVELS
 from zoo.parser.paper.blocks import CLAUSES
 from zoo.parser.trace import Trace
 from zoo.plots.fonts import isolated, width
-from zoo.plots.style import COLOURS, panels, short
+from zoo.plots.style import COLOURS, heatmap, panels, short
 from zoo.plots.view import View, opened
 
 MOST_SHOWN, LEAST_SHOWN = 24, 0.4
@@ -105,10 +105,7 @@ def hidden(model: Any, sentence: str | Sequence[str]) -> View:
     for axis, (name, values) in zip(axes[:, 0], trace.hidden.items(), strict=True):
         peaks = abs(values).argmax(0)
         order = np.lexsort([values[peaks, np.arange(len(peaks))], peaks])
-        limit = float(abs(values).max()) or 1
-        style = {"aspect": "auto", "extent": (0, total, len(order), 0), "interpolation": "nearest"}
-        shown = axis.imshow(values.T[order], "RdBu_r", vmin=-limit, vmax=limit, **style)
-        figure.colorbar(shown, cax=axis.inset_axes((1.02, 0, 0.02, 1)))
+        heatmap(axis, values.T[order], float(abs(values).max()), (0, total, len(order), 0))
         axis.set(ylabel=f"{name}\n{len(order):,} units", yticks=[])
         tick, unit = np.indices(values.shape).reshape(2, -1)
         columns = {"subnet": name, "unit": unit + 1, "tick": tick + 1}

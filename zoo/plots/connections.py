@@ -10,7 +10,7 @@ from scipy.linalg import block_diag
 from zoo.errors import ZooError, at_most
 from zoo.mcnam.base import MCNAM
 from zoo.plots.similarity import MAX_MODULES
-from zoo.plots.style import legend_below, panels, series, short
+from zoo.plots.style import heatmap, legend_below, panels, series, short
 from zoo.plots.view import View, opened
 
 NAMED_ROWS = 50
@@ -54,11 +54,8 @@ def weights(model: Any) -> View:
     modules = np.repeat(list(spans), [span.stop - span.start for span in spans.values()])
     tables = []
     for axis, (title, (names, matrix)) in zip(axes[:, 0], matrices.items(), strict=True):
-        limit = float(np.quantile(abs(matrix), 0.995)) or 1
-        style = {"aspect": "auto", "vmin": -limit, "vmax": limit, "interpolation": "nearest"}
         extent = -0.5, matrix.shape[1] - 0.5, len(matrix) + 0.5, 0.5
-        shown = axis.imshow(matrix, "RdBu_r", extent=extent, **style)
-        figure.colorbar(shown, cax=axis.inset_axes((1.02, 0, 0.02, 1)))
+        heatmap(axis, matrix, float(np.quantile(abs(matrix), 0.995)), extent)
         for span in list(spans.values())[1:]:
             axis.axvline(span.start - 0.5, color="black", lw=1)
         if names and len(names) <= NAMED_ROWS:

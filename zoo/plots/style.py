@@ -21,6 +21,13 @@ def panels(title: str, rows: int, columns: int, size: Any, **options: Any) -> tu
     return figure, axes
 
 
+def heatmap(axis: Any, values: Any, limit: float, extent: tuple[float, ...]) -> None:
+    """From blue at -`limit` to red at `limit`, with its scale beside it."""
+    style = {"aspect": "auto", "interpolation": "nearest", "extent": extent}
+    shown = axis.imshow(values, "RdBu_r", vmin=-(limit or 1), vmax=limit or 1, **style)
+    axis.figure.colorbar(shown, cax=axis.inset_axes((1.02, 0, 0.02, 1)))
+
+
 def series(names: Any) -> dict[Any, dict[str, Any]]:
     """A colour and a marker for each, so that neither alone has to tell them apart."""
     styles = zip(names, cycle(COLOURS), cycle(MARKERS), strict=False)

@@ -1,9 +1,7 @@
 """What the page shows for each input. Nothing is kept between calls, so visitors cannot meet."""
 
-import json
 from base64 import b64encode
 from collections.abc import Callable, Mapping
-from contextlib import suppress
 from functools import cache, lru_cache, partial
 from threading import Lock
 from typing import Any
@@ -12,6 +10,7 @@ from zoo import plots
 from zoo.errors import ZooError, needed
 from zoo.lesions import lesion
 from zoo.plots.nesting import MAX_WORDS, nested
+from zoo.text import typed_row
 
 NO_LESION, MAX_CHARACTERS, DPI = "none", 1000, 144
 _drawing = Lock()  # matplotlib's caches are shared
@@ -93,14 +92,12 @@ class Answers:
         return "".join(lines) + picture(lambda: plots.recognition(model, word), "Recognition")
 
     def judgement(self, name: str, pattern: str) -> str:
-        row: Any = (pattern or "").strip()
+        row = (pattern or "").strip()
         if not row:
             return ""
         if len(row) > 10 * MAX_CHARACTERS:
             return text(f"The page takes {10 * MAX_CHARACTERS:,} characters.", "refusal")
-        with suppress(ValueError, RecursionError):
-            row = json.loads(row) if row.startswith("{") else row
-        (own,) = self.models[name].predict([row])
+        (own,) = self.models[name].predict([typed_row(row)])
         if own.error:
             return text(own.error, "refusal")
         encoder, card = self.models[name].encoder, self.models[name].card

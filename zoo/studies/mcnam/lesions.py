@@ -15,7 +15,7 @@ from zoo.errors import ZooError
 from zoo.lesions import SEVERITIES, choose
 from zoo.mcnam import Learner
 from zoo.plots.accuracy import curves
-from zoo.studies.mcnam.rules import RULES, versions
+from zoo.studies.mcnam.rules import DEFAULTS, versions
 from zoo.studies.mcnam.training import ACCURACIES, KEYS, Job, jobs
 from zoo.studies.statistics import Estimate, estimates
 from zoo.studies.study import Claim, Findings, Study
@@ -102,7 +102,7 @@ STUDY = Study(
     run=run,
     model=Learner,
     data=ArtificialDataModule,
-    defaults={"networks": 10, "epochs": 150, "data.rules": RULES},
+    defaults=DEFAULTS,
     options={"repeats": (5, "Random lesions of each severity.")},
     fixed=["modules"],
     claimant="Hypothesis",

@@ -14,6 +14,7 @@ from zoo.studies.study import Claim, Findings, Study
 
 WELL_ABOVE = 0.1
 RULES = ["suffix", "prefix", "infix", "circumfix", "mutation", "deletion", "template"]
+DEFAULTS = {"networks": 10, "epochs": 150, "data.rules": RULES}
 
 
 def versions(units: int) -> dict[str, dict[str, Any]]:
@@ -105,7 +106,7 @@ STUDY = Study(
     run=run,
     model=Learner,
     data=ArtificialDataModule,
-    defaults={"networks": 10, "epochs": 150, "data.rules": RULES},
+    defaults=DEFAULTS,
     options={"units": (30, "Hidden units in all. V2 gives half to each module.")},
     fixed=["modules"],
 )
