@@ -19,7 +19,7 @@ from bigru import BiGRU, Rows
 
 from datamodules.unimorph.reader import read_unimorph
 from zoo import load
-from zoo.mcnam.metrics import AnalysisScores, Questions
+from zoo.tasks.morphology.scores import AnalysisScores, Questions
 
 SEEDS = (0, 1, 2)
 

@@ -7,7 +7,6 @@ import numpy as np
 import torch
 from torch import nn
 
-from zoo.garbage import collector_paused
 from zoo.mcnam import Analysis, Word
 
 Rows = dict[str, list[Any]]
@@ -56,7 +55,6 @@ class BiGRU(nn.Module):
                 schedule.step()
         return self.eval()
 
-    @collector_paused()
     @torch.inference_mode()
     def predict(self, forms: Sequence[str], batch_size: int = 256) -> list[Word]:
         words = [Word(form, []) for form in forms]

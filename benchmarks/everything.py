@@ -146,7 +146,7 @@ class Inputs:
     """Seeded files of any size. Past the first copy of the Finnish rows, the stems are made up."""
 
     def __init__(self, unimorph: Path, treebank: Path) -> None:
-        from datamodules.text import read_lines
+        from zoo.io.lines import read_lines
 
         self._forms = [own.split("\t") for own in read_lines(str(unimorph / "fin.tsv")) if own]
         self._trees = "\n".join(read_lines(str(treebank))).strip().split("\n\n")

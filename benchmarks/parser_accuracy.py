@@ -16,7 +16,7 @@ import torch
 from datamodules.treebank.conversion import read_treebank
 from datamodules.treebank.speech import as_speech
 from zoo import load
-from zoo.parser.metrics import RoleLink, Row, count_role_links, role_links, score
+from zoo.tasks.parsing.scores import RoleLink, Row, count_role_links, role_links, score
 
 History = list[set[RoleLink]]  # after each word, and at the end
 DELAYS = (0, 1, 2, 3, 5, 8)

@@ -12,7 +12,7 @@ import spacy_roles
 
 from datamodules.grammar.lexicon import lexicon
 from zoo import load
-from zoo.parser.metrics import role_links
+from zoo.tasks.parsing.scores import role_links
 
 PEOPLE = """senator reporter manager customer waiter driver judge artist soldier banker tourist
 dentist actor editor landlord professor detective coach mayor engineer"""

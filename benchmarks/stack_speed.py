@@ -22,8 +22,8 @@ from timing import seconds
 from datamodules.artificial.datamodule import ArtificialDataModule
 from zoo.mcnam import Learner
 from zoo.mcnam.paper.learner import word_order
-from zoo.quiet import quiet_lightning
 from zoo.studies.mcnam.rules import RULES, versions
+from zoo.training.quiet import quiet_lightning
 
 EPOCHS, ROUNDS, LR, FLAT_SPOT = 150, 3, 0.5, 0.1
 
@@ -53,7 +53,7 @@ def ours(data: ArtificialDataModule, epochs: int) -> np.ndarray:
 def start(data: ArtificialDataModule, epochs: int) -> list[Any]:
     """Each network's weights, masks, words and word order."""
     stack = make_stack(data)
-    stack.adopt(data)
+    stack.build_vocabulary(data)
     cell, output = stack.core.layers[0], stack.output
     masks = (cell.connected, output.gates(stack.core.wiring))
     weights = (

@@ -13,10 +13,10 @@ from tempfile import TemporaryDirectory
 from ufal import udpipe
 
 from datamodules.parses.rows import as_columns
-from datamodules.text import read_lines
 from datamodules.treebank.conversion import read_treebank
 from zoo import load
-from zoo.parser.metrics import score
+from zoo.io.lines import read_lines
+from zoo.tasks.parsing.scores import score
 
 
 def sentences(path: str) -> udpipe.Sentences:

@@ -18,7 +18,7 @@ from timing import cost
 
 from datamodules.unimorph.reader import read_unimorph
 from zoo.mcnam import Analysis, Word
-from zoo.mcnam.metrics import AnalysisScores, Questions
+from zoo.tasks.morphology.scores import AnalysisScores, Questions
 
 UNITS, EMBEDDING, TIMED_WORDS = 128, 64, 20_000
 YOYODYNE = [Path(sys.executable).with_name("yoyodyne")]

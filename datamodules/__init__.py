@@ -1,1 +1,1 @@
-"""Corpus generators, file readers and LightningDataModules. Nothing here imports `zoo`."""
+"""Corpus generators, file readers and LightningDataModules."""

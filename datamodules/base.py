@@ -15,16 +15,17 @@ from pytorch_lightning import LightningDataModule
 
 from datamodules import publishing
 from datamodules.catalogue import GENERATED_CARD
-from datamodules.errors import DataError
 from datamodules.origins import Origin, find_origin
-from datamodules.publishing import SPLITS
+from zoo.io.errors import ZooError
+from zoo.tasks import Rows, count_rows, select_rows
+from zoo.tasks.corpus import SPLITS, global_seed
 
 EVALUATION_BATCH = 4096
 
 
 def check_shares(validation: float, test: float, most: float) -> None:
     if min(validation, test) < 0 or validation + test > most:
-        raise DataError(f"validation and test must be 0 or more, and at most {most} together.")
+        raise ZooError(f"validation and test must be 0 or more, and at most {most} together.")
 
 
 class CorpusDataModule(LightningDataModule):
@@ -40,9 +41,9 @@ class CorpusDataModule(LightningDataModule):
     def __init__(self, batch_size: int | None, seed: int, path: str | None = None) -> None:
         super().__init__()
         if batch_size is not None and batch_size < 1:
-            raise DataError(f"batch_size must be 1 or more, not {batch_size}.")
+            raise ZooError(f"batch_size must be 1 or more, not {batch_size}.")
         if seed < 0:
-            raise DataError(f"seed must be 0 or more, not {seed}.")
+            raise ZooError(f"seed must be 0 or more, not {seed}.")
         self.batch_size, self.seed, self.all_rows = batch_size, seed, False
         self.path = None if path is None else str(path)
         self.test_path: str | None = None
@@ -54,13 +55,13 @@ class CorpusDataModule(LightningDataModule):
     def origin(self) -> Origin:
         origin = find_origin(self.path, self.features)
         if self.is_generated and self.path and not origin.splits:
-            raise DataError(
+            raise ZooError(
                 f"{type(self).__name__} generates its rows, so its path must be a corpus from "
                 f"`zoo data build`, and {self.path} is none."
             )
         if self.test_path is not None:
             if origin.splits:
-                raise DataError(f"{self.path} brings its own splits, so it takes no test_path.")
+                raise ZooError(f"{self.path} brings its own splits, so it takes no test_path.")
             origin = origin._replace(test_file=str(self.test_path))
         return origin
 
@@ -96,7 +97,7 @@ class CorpusDataModule(LightningDataModule):
         """Plain data that a model needs beside the rows, such as the features of phones."""
         return self.origin.manifest.get("facts") or self.built_facts()
 
-    def follow(self, facts: Mapping[str, Any]) -> None:
+    def use_facts(self, facts: Mapping[str, Any]) -> None:
         """Learns the facts that a trained model was built on, if they bear on reading the data."""
 
     @cached_property
@@ -153,21 +154,23 @@ class CorpusDataModule(LightningDataModule):
     def use_encoder(self, encode: Callable[[dict[str, list[Any]], str], Any]) -> None:
         self._encode, self._encoded = encode, {}
 
-    def _encoder(self) -> Callable[[dict[str, list[Any]], str], Any]:
-        if self._encode is None:
-            raise DataError("The DataModule has no encoder: pass it to a Trainer with a zoo model.")
-        return self._encode
+    def teardown(self, stage: str) -> None:
+        self._encode, self._encoded = None, {}  # the next model may not be one of the zoo's
+
+    def encode(self, rows: dict[str, list[Any]], split: str) -> Any:
+        """Applies the model's encoding. A model that has none gets batches of plain rows."""
+        return PlainRows(rows) if self._encode is None else self._encode(rows, split)
 
     def _examples(self, split: str) -> Any:
         if split not in self._encoded:
             rows = self.rows(*SPLITS) if split == "predict" else self.rows(split)
-            self._encoded[split] = self._encoder()(rows, split)
+            self._encoded[split] = self.encode(rows, split)
         return self._encoded[split]
 
     def _training_batches(self) -> Any:
         examples = self._examples("train")
         size = self.batch_size or int(np.clip(2 ** round(math.log2(len(examples)) / 2), 16, 256))
-        return Batches(examples, size, lambda: [self.seed, self._epoch()])
+        return Batches(examples, size, self.epoch_entropy)
 
     def _batches(self, split: str) -> Any:
         if split != "predict" and not self.size(split):
@@ -176,8 +179,9 @@ class CorpusDataModule(LightningDataModule):
             return self._training_batches()
         return Batches(self._examples(split), EVALUATION_BATCH)
 
-    def _epoch(self) -> int:
-        return self.trainer.current_epoch if self.trainer else 0
+    def epoch_entropy(self) -> list[int]:
+        """Seeds an epoch's order and noise. A `seed` of 0 follows `seed_everything` here."""
+        return [self.seed or global_seed(), self.trainer.current_epoch if self.trainer else 0]
 
     def train_dataloader(self) -> Any:
         return self._batches("train")
@@ -190,6 +194,19 @@ class CorpusDataModule(LightningDataModule):
 
     def predict_dataloader(self) -> Any:
         return self._batches("predict")
+
+
+class PlainRows:
+    """Rows without an encoding. A batch of them is a dict of columns, as `datasets` gives."""
+
+    def __init__(self, rows: Rows) -> None:
+        self.rows = rows
+
+    def __len__(self) -> int:
+        return count_rows(self.rows)
+
+    def __getitem__(self, indices: list[int]) -> dict[str, list[Any]]:
+        return select_rows(self.rows, indices)
 
 
 class Batches:

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 from datasets import DatasetDict, Features
 
 from datamodules import catalogue, publishing
-from datamodules.errors import DataError
 from datamodules.upstream.fetching import fetch
+from zoo.io.errors import ZooError
 
 # What ends like a file's name is taken for one.
 _FILE = r"[\w.-]*\.(?i:[ct]sv|txt|tab|conllu?|jsonl?|parquet|gz|xlsx?|trn|dev|tst)$"
@@ -68,12 +68,12 @@ def _stored(
     if features is not None:
         for split, rows in dataset.items():
             if missing := [column for column in features if column not in rows.features]:
-                raise DataError(f"{name} has no column {missing[0]!r}, so it is for another task.")
+                raise ZooError(f"{name} has no column {missing[0]!r}, so it is for another task.")
             if any(rows.data.column(column).null_count for column in features):
-                raise DataError(f"{name} has rows with missing values in its {split} split.")
+                raise ZooError(f"{name} has rows with missing values in its {split} split.")
             dataset[split] = rows = rows.select_columns(list(features))
             try:
                 dataset[split] = rows if rows.features == features else rows.cast(features)
             except (TypeError, ValueError, NotImplementedError):
-                raise DataError(f"The columns of {name} must have the types {features}.") from None
+                raise ZooError(f"The columns of {name} must have the types {features}.") from None
     return Origin(name, manifest.get("card", {}), manifest, dataset=dataset)

@@ -24,10 +24,10 @@ from huggingface_hub import (
 )
 from pyarrow import parquet
 
-from datamodules.errors import DataError
+from zoo.io.errors import ZooError
+from zoo.tasks.corpus import SPLITS
 
 FORMAT_VERSION = 1
-SPLITS = ("train", "validation", "test")
 MANIFEST, CARD, _SCRATCH = "corpus.json", "README.md", ".saving"
 _FILES = {split: f"data/{split}.parquet" for split in SPLITS}
 
@@ -76,9 +76,9 @@ def check_writable(directory: Path, overwrite: bool) -> None:
     if (directory / MANIFEST).exists():
         _read_manifest(directory)
         if not overwrite:
-            raise DataError(f"{directory} already holds a corpus. Add --overwrite to replace it.")
+            raise ZooError(f"{directory} already holds a corpus. Add --overwrite to replace it.")
     elif clashes:
-        raise DataError(f"Saving would replace {directory / clashes[0]}. Choose another folder.")
+        raise ZooError(f"Saving would replace {directory / clashes[0]}. Choose another folder.")
 
 
 def write(directory: Path, files: Mapping[str, bytes]) -> None:
@@ -107,9 +107,9 @@ def _read_manifest(directory: Path) -> dict[str, Any]:
     except (ValueError, LookupError, TypeError, RecursionError):
         is_whole = False
     if not is_whole:
-        raise DataError(f"{path} is damaged, or is not from connectionist-zoo.")
+        raise ZooError(f"{path} is damaged, or is not from connectionist-zoo.")
     if is_newer:
-        raise DataError(f"{path} is of a newer format. Upgrade connectionist-zoo.")
+        raise ZooError(f"{path} is of a newer format. Upgrade connectionist-zoo.")
     return manifest
 
 
@@ -123,9 +123,9 @@ def read(directory: Path, shown: str) -> tuple[DatasetDict, dict[str, Any]]:
         cause = re.sub(
             r"<.*? object at 0x\w+>", "it", " ".join(str(error.__cause__ or error).split())
         )[:300]
-        raise DataError(f"{shown} does not open as a dataset: {cause}") from None
+        raise ZooError(f"{shown} does not open as a dataset: {cause}") from None
     if "train" not in found or found.keys() - {*SPLITS}:
-        raise DataError(
+        raise ZooError(
             f"{shown} has the splits {', '.join(found)}. It needs train, and may have validation "
             "and test."
         )
@@ -149,12 +149,12 @@ def _explained(repo: str) -> Iterator[None]:
     try:
         yield
     except errors.RepositoryNotFoundError:
-        raise DataError(
+        raise ZooError(
             f"There is no file or folder {repo!r} here, and no such dataset on the hub. If it is "
             "private or gated, log in with `hf auth login`, or set HF_TOKEN."
         ) from None
     except (errors.HTTPError, OSError, errors.HFValidationError) as error:
-        raise DataError(f"The transfer of {repo} failed: {' '.join(str(error).split())}") from None
+        raise ZooError(f"The transfer of {repo} failed: {' '.join(str(error).split())}") from None
 
 
 def download(repo: str, revision: str | None) -> Path:
@@ -165,12 +165,12 @@ def download(repo: str, revision: str | None) -> Path:
 def upload(files: Mapping[str, bytes], repo: str, private: bool, token: str | None) -> str:
     api = HfApi(token=token)
     if repo.count("/") != 1:
-        raise DataError(f"A repo is named owner/repo, not {repo!r}.")
+        raise ZooError(f"A repo is named owner/repo, not {repo!r}.")
     with _explained(repo):
         repo = api.create_repo(repo, repo_type="dataset", private=private, exist_ok=True).repo_id
         present = {*api.list_repo_files(repo, repo_type="dataset")}
         if MANIFEST not in present and present - {".gitattributes", CARD}:
-            raise DataError(f"{repo} holds another dataset, which pushing would replace.")
+            raise ZooError(f"{repo} holds another dataset, which pushing would replace.")
         changes: list[Any] = [CommitOperationAdd(*file) for file in files.items()]
         changes += map(CommitOperationDelete, present & {*_FILES.values()} - files.keys())
         message = "Upload the corpus"

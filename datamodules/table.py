@@ -7,8 +7,8 @@ from functools import partial
 from typing import Any, NamedTuple
 from unicodedata import normalize
 
-from datamodules.errors import DataError
-from datamodules.text import MAX_LINE_LENGTH, read_lines
+from zoo.io.errors import ZooError
+from zoo.io.lines import MAX_LINE_LENGTH, read_lines
 
 SEPARATORS = "\t,;|"
 # Soft hyphens, direction marks and the BOMs of joined files. Joiners are spelling, and stay.
@@ -26,12 +26,12 @@ def read_table(path: str) -> tuple[list[Row], str]:
     lines = list(read_lines(path))
     filled = filled_lines(lines, path)
     if (separator := _find_separator(list(filled.values()))) is None:
-        raise DataError(
+        raise ZooError(
             f"{path}, line {min(filled)}: found no columns. Separate them with tabs or commas."
         )
     try:
         rows = list(records(lines, separator, partial(refuse, path)))
-    except DataError:
+    except ZooError:
         if separator != "\t":
             raise
         # In such a file, a quotation mark may be a letter: then it is one in every line.
@@ -43,7 +43,7 @@ def filled_lines(lines: Sequence[str], path: str) -> dict[int, str]:
     """A sample of the lines with content, by number. The first is among them."""
     numbers = [n for n, line in enumerate(lines) if line.strip(SEPARATORS + ' "\xa0\ufeff')]
     if not numbers:
-        raise DataError(f"{path} is empty.")
+        raise ZooError(f"{path} is empty.")
     return {number + 1: lines[number] for number in numbers[:: len(numbers) // 500 + 1]}
 
 
@@ -59,7 +59,7 @@ def _find_separator(sample: Sequence[str]) -> str | None:
 
 
 def refuse(path: str, line: int, cause: str) -> None:
-    raise DataError(f"{path}, line {line}: a cell is badly quoted: {cause}.")
+    raise ZooError(f"{path}, line {line}: a cell is badly quoted: {cause}.")
 
 
 def records(

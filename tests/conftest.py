@@ -17,7 +17,7 @@ from hypothesis import settings
 from pytorch_lightning import Trainer
 
 from zoo.commands.main import main
-from zoo.quiet import quiet_lightning
+from zoo.training.quiet import quiet_lightning
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
@@ -42,6 +42,13 @@ def zoo(capfd, tmp_path, monkeypatch):
         return Outcome(main(list(map(str, arguments))), *capfd.readouterr())
 
     return run
+
+
+@pytest.fixture(autouse=True)
+def no_global_seed():
+    """`seed_everything` leaves its seed in the environment, where the next test would find it."""
+    yield
+    os.environ.pop("PL_GLOBAL_SEED", None)
 
 
 @pytest.fixture

@@ -22,7 +22,7 @@ from zoo.lesions import lesion, parts
 from zoo.mcnam import AdaptiveMCNAM, Analyser, GatedLearner
 from zoo.nas import FoundNet, Search, Settings
 from zoo.parser import PaperParser, TreebankParser
-from zoo.quiet import quiet_lightning
+from zoo.training.quiet import quiet_lightning
 
 _setup_privateuseone_for_python_backend("far")
 torch.far.get_amp_supported_dtype = lambda: [torch.float16]

@@ -12,8 +12,8 @@ from datamodules.unimorph.datamodule import UniMorphDataModule
 from datamodules.unimorph.reader import read_unimorph
 from zoo import ZooError, load
 from zoo.mcnam import Analyser, Analysis, Word
-from zoo.mcnam.metrics import AnalysisScores, Question
-from zoo.quiet import quiet_lightning
+from zoo.tasks.morphology.scores import AnalysisScores, Question
+from zoo.training.quiet import quiet_lightning
 
 
 def first(model, form):

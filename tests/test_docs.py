@@ -11,7 +11,7 @@ import pytest
 from zoo import list_models
 from zoo.commands.listing import headline
 from zoo.pretrained.catalogue import summarise
-from zoo.quiet import quiet_lightning
+from zoo.training.quiet import quiet_lightning
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]

@@ -7,7 +7,7 @@ import pytest
 import toy
 
 from zoo import load
-from zoo.commands.callbacks import ResumePoint
+from zoo.training.callbacks import ResumePoint
 
 SHORT = ("--trainer.max_epochs", 4)
 

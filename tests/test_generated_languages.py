@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from datamodules.artificial.datamodule import ArtificialDataModule
 from datamodules.artificial.language import draw_language
 from datamodules.artificial.rules import built_in_rules
-from datamodules.errors import DataError
+from zoo.io.errors import ZooError
 
 
 @pytest.mark.parametrize(
@@ -70,5 +70,5 @@ def declared(mark, **more):
     ],
 )
 def test_a_bad_declaration_is_named(settings, message):
-    with pytest.raises(DataError, match=message):
+    with pytest.raises(ZooError, match=message):
         ArtificialDataModule(**settings).rows("train")

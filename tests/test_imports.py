@@ -31,7 +31,9 @@ def test_imports_run_one_way(folder):
             {*imports(file)},
         )
         if own == "datamodules":
-            assert not any(name.startswith("zoo") for name in used), file
+            assert {name for name in used if name.startswith("zoo")} <= {"zoo.io", "zoo.tasks"}, (
+                file
+            )
         elif own == "zoo.plots":
             assert not used & {"datamodules", *JOINERS}, file
         elif own not in (*JOINERS, "zoo.__main__"):

@@ -44,7 +44,7 @@ def with_autograd(model, lessons, order, pace):
 @pytest.mark.parametrize("pace", [Pace(0.5, 0, False), Pace(0.5, 0.1, False), Pace(0.3, 0.1, True)])
 def test_the_written_backward_pass_agrees_with_autograd(kind, pace):
     data, model = ArtificialDataModule("two-suffix"), kind()
-    model.adopt(data)
+    model.build_vocabulary(data)
     if kind is AdaptiveMCNAM:
         model.core.wiring.bias.data.copy_(torch.tensor([[1.0, -1, 0], [-2, 0.5, 3]]))
     start, twin = copy.deepcopy(model.state_dict()), copy.deepcopy(model)
@@ -94,7 +94,7 @@ def test_each_network_and_epoch_has_its_own_word_order():
 
 def test_withheld_targets_leave_the_inflection_weights_and_gates_alone(train):
     data, fresh = ArtificialDataModule("two-suffix"), AdaptiveMCNAM(delay=3)
-    fresh.adopt(data)
+    fresh.build_vocabulary(data)
     model = train(AdaptiveMCNAM(delay=3), data, 3)
     inflections = model.output.task_of_unit > 0
     torch.testing.assert_close(

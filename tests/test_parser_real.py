@@ -5,7 +5,7 @@ from hypothesis import given, strategies
 from parses import assert_well_formed, roles
 
 from zoo import load
-from zoo.parser.metrics import count_role_links
+from zoo.tasks.parsing.scores import count_role_links
 
 parser = cache(load)
 

@@ -17,9 +17,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from zoo import ZooError, load
-from zoo.batching import by_length
-from zoo.garbage import collector_paused
 from zoo.pretrained.catalogue import BUNDLED
+from zoo.runtime.batching import by_length
 
 MODELS = ["mcnam-heb", "mcnam-v2-suffix", "parser-paper", "parser-ko", "nas-korean-recurrent"]
 ODD = ["", " ", "NA", "null", "👩‍👩‍👧", "abc שלום 책", "\u2028", "\x0b\x85", "NP " * 300, "a" * 300]
@@ -77,9 +76,12 @@ def test_a_prediction_leaves_nothing_for_the_collector(name):
     model = loaded(name)
     model.predict(model.card["examples"])
     gc.collect()
-    with collector_paused():
+    gc.disable()
+    try:
         model.predict(model.card["examples"])
         assert gc.collect() == 0
+    finally:
+        gc.enable()
 
 
 def test_a_repeated_word_gets_a_result_of_its_own():

@@ -9,9 +9,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from datamodules.errors import DataError
 from datamodules.tables.reader import table_from_lines
 from datamodules.tables.streaming import TableStream, Unreadable
+from zoo.io.errors import ZooError
 
 
 def streamed(text, size, names="ab"):
@@ -78,5 +78,5 @@ def test_a_bad_row_costs_only_itself(bad):
 
 
 def test_a_decimal_mark_that_shows_too_late_stops_the_stream():
-    with pytest.raises(DataError, match=r"'1\.250' was misread"):
+    with pytest.raises(ZooError, match=r"'1\.250' was misread"):
         streamed("a;b\n1.250;x\n2,5;y\n3,5;y", 1)

@@ -7,11 +7,11 @@ import pandas
 import pytest
 from hypothesis import given, strategies
 
-from datamodules.errors import DataError
 from datamodules.tables.datamodule import TableDataModule
 from datamodules.tables.reader import table_from_lines
 from datamodules.word_order.datamodule import WordOrderDataModule
 from datamodules.word_order.grammars import is_grammatical
+from zoo.io.errors import ZooError
 
 SPLITS = "train", "validation", "test"
 
@@ -80,7 +80,7 @@ def test_a_table_reads_the_same_however_it_was_saved(ending, table_file, tmp_pat
 )
 def test_faults_are_named(change, message, table_file, tmp_path):
     change(pandas.read_csv(table_file)).to_csv(path := tmp_path / "bad.csv", index=False)
-    with pytest.raises(DataError, match=message):
+    with pytest.raises(ZooError, match=message):
         content(path)
 
 

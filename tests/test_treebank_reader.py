@@ -6,10 +6,10 @@ import pytest
 from hypothesis import given, strategies
 from parses import assert_well_formed, attachments, conllu, roles, texts
 
-from datamodules.errors import DataError
 from datamodules.parses.reader import read_json_parses
 from datamodules.treebank.conversion import read_treebank
 from datamodules.treebank.speech import as_speech, contracted
+from zoo.io.errors import ZooError
 
 RELATIVE = conllu(
     "The/DET/2/det dog/NOUN/7/nsubj:pass who/PRON/4/nsubj ate/VERB/2/acl:relcl it/PRON/4/obj "
@@ -100,7 +100,7 @@ def test_files_as_people_save_them(read, saved):
 def test_gzip(read):
     packed = gzip.compress(RELATIVE.encode())
     assert read(packed, "file.conllu.gz") == read(RELATIVE)
-    with pytest.raises(DataError, match="not a whole gzip file"):
+    with pytest.raises(ZooError, match="not a whole gzip file"):
         read(packed[:-20], "file.conllu.gz")
 
 
@@ -117,7 +117,7 @@ def test_gzip(read):
     ],
 )
 def test_a_broken_sentence_is_named_by_file_and_line(read, old, new, message):
-    with pytest.raises(DataError, match=rf"file\.conllu, {message}"):
+    with pytest.raises(ZooError, match=rf"file\.conllu, {message}"):
         read(RELATIVE + COPULA.replace(old, new))
 
 
@@ -150,5 +150,5 @@ def test_parses_in_their_dict_form(read, tmp_path):
         "[]",
     ):
         path.write_text(f"{line}\n{broken}\n", encoding="utf-8")
-        with pytest.raises(DataError, match="line 2"):
+        with pytest.raises(ZooError, match="line 2"):
             read_json_parses(str(path))

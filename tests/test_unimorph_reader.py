@@ -8,9 +8,9 @@ import toy
 from hypothesis import given
 from hypothesis import strategies as st
 
-from datamodules.errors import DataError
 from datamodules.unimorph.reader import read_unimorph
 from datamodules.unimorph.splitting import split_rows
+from zoo.io.errors import ZooError
 
 ROWS = [
     *toy.rows(toy.lemmas(6)),
@@ -117,7 +117,7 @@ def test_a_file_as_people_save_it_reads_like_the_clean_one(read, name):
     ids=lambda value: str(value)[:20],
 )
 def test_a_fault_is_named(read, text, message):
-    with pytest.raises(DataError, match=f"language.tsv.*{message}"):
+    with pytest.raises(ZooError, match=f"language.tsv.*{message}"):
         read(text)
 
 
@@ -184,7 +184,7 @@ def test_rows_survive_any_separator(read, rows, separator):
 def test_any_text_is_read_or_refused_with_a_message(read, text):
     try:
         rows = read(text)
-    except DataError as error:
+    except ZooError as error:
         assert "language.tsv" in str(error)
     else:
         assert rows and all(all(row) for row in rows)

@@ -5,14 +5,14 @@ from __future__ import annotations
 from os import PathLike
 from typing import TYPE_CHECKING
 
-from zoo.errors import ZooError
-from zoo.garbage import collector_paused
+from zoo.io.errors import ZooError
 from zoo.pretrained.catalogue import list_models
+from zoo.registry import register
 
 if TYPE_CHECKING:
     from zoo.model import Model
 
-__all__ = ["ZooError", "list_models", "load"]
+__all__ = ["ZooError", "list_models", "load", "register"]
 
 
 def load(
@@ -25,7 +25,6 @@ def load(
     from zoo.pretrained.catalogue import locate
 
     path = locate(name, revision, token)  # before the slow imports, so that a wrong name fails soon
-    with collector_paused():  # importing Lightning makes a million objects, and no garbage
-        from zoo.pretrained.loading import load_path
+    from zoo.pretrained.loading import load_path
 
-        return load_path(path)
+    return load_path(path)

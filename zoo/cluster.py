@@ -12,8 +12,8 @@ from unittest.mock import patch
 
 import torch
 
-from zoo.cores import Job, Result, cores, map_on_cores
-from zoo.errors import ZooError, needed
+from zoo.io.errors import ZooError, needed
+from zoo.runtime.threads import Job, Result, cores, map_on_cores
 
 log = logging.getLogger(__name__)
 

@@ -9,9 +9,10 @@ from typing import TYPE_CHECKING, TypeVar
 import torch
 from torch import Tensor
 
-from zoo.errors import ZooError, at_most, did_you_mean
-from zoo.model import Model, Rows
-from zoo.pretrained.card import further_card, is_count
+from zoo.io.errors import ZooError, at_most, did_you_mean
+from zoo.model import Model
+from zoo.pretrained.card import further_card
+from zoo.tasks import Rows, is_count
 
 if TYPE_CHECKING:
     from pandas import DataFrame

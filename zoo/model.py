@@ -4,128 +4,189 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from os import PathLike
 from pathlib import Path
-from typing import Any, ClassVar, Protocol
+from typing import Any, ClassVar
 
 import numpy as np
 import torch
 from pytorch_lightning import LightningModule
 from pytorch_lightning.utilities import rank_zero_only
 
-from zoo.cores import Job, Result, map_on_cores, one_core_each
-from zoo.errors import ZooError, at_most
-from zoo.garbage import reuse_large_blocks
-from zoo.hidden import HiddenUnits
+from zoo.io.errors import ZooError, at_most
 from zoo.pretrained import folder
 from zoo.pretrained.card import further_card, render_card
-
-Rows = Mapping[str, Sequence[Any]]  # plain rows, column by column
-MAX_UNITS = 4096  # in any one layer
-
-
-class Corpus(Protocol):
-    """What a model asks of a DataModule. Only plain data crosses this line."""
-
-    def rows(self, split: str) -> Rows: ...
-    def facts(self) -> dict[str, Any]: ...
-    def follow(self, facts: Mapping[str, Any]) -> None: ...
-    def describe(self) -> str: ...
-    def use_encoder(self, encode: Callable[[Rows, str], Any]) -> None: ...
+from zoo.registry import default_kind
+from zoo.runtime.hidden_units import MAX_UNITS, HiddenUnits
+from zoo.runtime.memory import reuse_large_blocks
+from zoo.runtime.threads import Job, Result, map_on_cores, one_core_each
+from zoo.tasks import Rows, to_columns
+from zoo.tasks.corpus import Corpus, TrainingRows, global_seed, is_corpus
+from zoo.training.schedule import WarmHoldDecay
 
 
 class Model(LightningModule):
-    """A model builds its vocabulary from its DataModule when fitting starts.
+    """A model builds its vocabulary, and its network with it, from its data when fitting starts.
 
     Its hyperparameters are plain JSON, and include `seed` and `vocabulary`. `card` holds the facts
     for its model card: data, licence, credit, metrics and command. `history` holds tables of how
     it came about, each a list of rows.
     """
 
-    kind: ClassVar[str]  # its key in zoo.pretrained.loading.KINDS
+    kind: ClassVar[str]  # the name under which it is stored; see zoo.registry
     task: ClassVar[str]
     monitor: ClassVar[str | None] = None  # the score that early stopping watches
+
+    def __init_subclass__(cls) -> None:
+        # With its parent's kind, a saved subclass would load as its parent.
+        if "kind" not in vars(cls):
+            cls.kind = default_kind(cls)
 
     def __init__(self) -> None:
         super().__init__()
         reuse_large_blocks()
         self.card: dict[str, Any] = {}
         self.history: dict[str, list[dict[str, Any]]] = {}
+        self.is_trained = False
+        self._fingerprint: str | None = None  # of the corpus that it was last prepared for
 
-    def introduce(self, corpus: Corpus) -> None:
-        """Tells the corpus what it must know of a trained model, before it reads its data."""
+    # What each family of models supplies.
 
-    def adopt(self, corpus: Corpus) -> None:
-        """Builds or extends the vocabulary, and the network with it, for the training rows."""
+    def build_for(self, corpus: Corpus) -> None:
+        """Builds the vocabulary and the network. It runs before each fit, and keeps what exists."""
         raise NotImplementedError
 
-    def grow(self, corpus: Corpus) -> None:
-        """Makes room in a trained model for what is new in the training rows, before `fit`."""
+    def prepare_fine_tuning(self, corpus: Corpus) -> None:
+        """Readies a trained model to learn another corpus, and to keep what it knows."""
 
-    def holds_out(self, fingerprint: str) -> bool:
-        """Whether its training held out the validation and test rows of this corpus."""
-        is_fresh = not (self.card.get("all_rows") or self.card.get("overlap_unknown"))
-        return is_fresh and self.card.get("split") == fingerprint
+    def kept_scores(self) -> dict[str, float]:
+        """Measures how much a fine-tuned model has kept of what it knew. Names start `kept_`."""
+        return {}
 
-    def unseen(self, rows: Rows) -> Rows | None:
-        """Those of the rows that it was not trained on, if it can tell."""
-        return None
+    def data_facts(self) -> dict[str, Any]:
+        """Returns what a reader must know of a built model, such as the kinds of its columns."""
+        return {}
 
     def encode(self, rows: Rows, split: str) -> Any:
-        """The rows as an object with a length, which gives a batch for a list of indices."""
+        """Returns an object with a length, which gives a batch for a list of indices."""
+        raise NotImplementedError
+
+    def make_optimizer(self) -> torch.optim.Optimizer:
+        """Returns the optimiser, set to its peak learning rates."""
         raise NotImplementedError
 
     def suggested_epochs(self, corpus: Corpus) -> int:
         raise NotImplementedError
 
     def predict(self, inputs: Iterable[Any]) -> list[Any]:
+        """Returns one result for each input, in order."""
         raise NotImplementedError
 
     def evaluate(self, rows: Rows) -> dict[str, float]:
+        """Scores the model on labelled rows."""
         raise NotImplementedError
 
-    def hidden_units(self) -> dict[str, list[HiddenUnits]]:
-        """By the name of their module, subnet or layer."""
+    def log_scores(self, split: str) -> None:
+        """Logs what the validation or test steps have gathered, and forgets it."""
         raise NotImplementedError
 
     def calibrate(self, rows: Rows) -> None:
         """Fits the model's probabilities to held-out rows, if it has anything to fit."""
 
+    def unseen(self, rows: Rows) -> Rows | None:
+        """Returns those of the rows that the model was not trained on, if it can tell."""
+        return None
+
+    def hidden_units(self) -> dict[str, list[HiddenUnits]]:
+        """Returns the hidden units by the name of their module, subnet or layer."""
+        raise NotImplementedError
+
+    def use_seed(self, seed: int) -> None:
+        """Takes the seed of `seed_everything`. A model with parts passes it on to them."""
+        self.hparams["seed"] = seed
+
+    # Training.
+
     @property
     def corpus(self) -> Corpus | None:
-        return getattr(self.trainer, "datamodule", None)
+        data: Any = getattr(self.trainer, "datamodule", None)
+        return data if is_corpus(data) else None
+
+    def build_vocabulary(self, data: Any, facts: Mapping[str, Any] | None = None) -> None:
+        """Prepares the model for its training data. A fit on one of our DataModules does so itself.
+
+        Args:
+            data: A DataModule, a `datasets.Dataset`, a DataFrame, columns, or a dict for each row.
+            facts: With plain rows, what the DataModule's `facts()` would give, if there are any.
+        """
+        corpus = data if is_corpus(data) else TrainingRows(data, facts)
+        if not self.hparams["seed"] and (seed := global_seed()):
+            self.use_seed(seed)
+        corpus.use_facts(self.data_facts())
+        if self.is_trained and corpus.fingerprint != self._fingerprint:
+            self.prepare_fine_tuning(corpus)
+        self._fingerprint = corpus.fingerprint
+        self.build_for(corpus)
+
+    def holds_out(self, fingerprint: str) -> bool:
+        """Tells whether training held out the validation and test rows of this corpus."""
+        is_fresh = not (self.card.get("all_rows") or self.card.get("overlap_unknown"))
+        return is_fresh and self.card.get("split") == fingerprint
 
     def setup(self, stage: str) -> None:
-        if self.corpus is not None:
-            self.introduce(self.corpus)
+        if (corpus := self.corpus) is not None:
+            corpus.use_facts(self.data_facts())
             if stage == "fit":
-                self.adopt(self.corpus)
-            self.corpus.use_encoder(self.encode)
+                self.build_vocabulary(corpus)
+            corpus.use_encoder(self.encode)
+        self.require_vocabulary()
         if stage == "fit":
             self.train()
-            data = {} if self.corpus is None else {"data": self.corpus.describe()}
+            data = {} if corpus is None else {"data": corpus.describe()}
             self.card = further_card(self.card, data)
+
+    def teardown(self, stage: str) -> None:
+        self.is_trained |= stage == "fit"
+
+    def on_before_batch_transfer(self, batch: Any, dataloader_idx: int) -> Any:
+        """Encodes the plain rows that a user's own DataLoader yields."""
+        if isinstance(batch, list) and batch and isinstance(batch[0], Mapping):
+            batch = to_columns(batch)
+        if not isinstance(batch, Mapping):
+            return batch
+        # torch's default collation turns a column of lists on its side.
+        if any(
+            isinstance(cells[0], tuple | torch.Tensor) for cells in batch.values() if len(cells)
+        ):
+            raise ZooError("A batch must hold plain rows: give the DataLoader collate_fn=list.")
+        split = "train" if self.trainer.training else "test"
+        examples = self.encode(batch, "predict" if self.trainer.predicting else split)
+        return examples[list(range(len(examples)))]
+
+    @property
+    def can_fuse_optimizer(self) -> bool:
+        """Lightning neither clips nor unscales for a fused optimiser under mixed precision."""
+        return "mixed" not in self.trainer.precision and self.device.type in ("cpu", "cuda")
+
+    def configure_optimizers(self) -> Any:
+        optimizer = self.make_optimizer()
+        scheduler = WarmHoldDecay(optimizer, self.trainer.estimated_stepping_batches)
+        return [optimizer], [{"scheduler": scheduler, "interval": "step"}]
+
+    def on_train_start(self) -> None:
+        for config in self.trainer.lr_scheduler_configs:
+            if isinstance(config.scheduler, WarmHoldDecay):
+                config.scheduler.move_to(self.global_step, self.trainer.estimated_stepping_batches)
 
     def on_train_epoch_start(self) -> None:
         # An epoch's noise follows from the seed and the epoch, so a resumed run repeats it.
         # All processes draw the same, for whole batches, so that their number makes no difference.
         entropy = [self.hparams["seed"], self.current_epoch, 0]
-        torch.manual_seed(np.random.SeedSequence(entropy).generate_state(1)[0])
-
-    def log_scores(self, split: str) -> None:
-        """Logs what the validation or test steps have gathered, and forgets it."""
-        raise NotImplementedError
+        self.epoch_seed = int(np.random.SeedSequence(entropy).generate_state(1)[0])
 
     def on_validation_epoch_end(self) -> None:
         self.log_scores("val")
 
     def on_test_epoch_end(self) -> None:
         self.log_scores("test")
-
-    def schedule_lr(self) -> None:
-        """Warms `lr` up, holds it, and lowers it to 0. Resuming needs no state but the step."""
-        progress = (self.global_step + 0.5) / self.trainer.estimated_stepping_batches
-        share = max(0, min(progress / 0.05, 1, (1 - progress) / 0.7))
-        for group in self.trainer.optimizers[0].param_groups:
-            group["lr"] = share * (group.get("peak_lr") or self.hparams["lr"])
 
     def require(self, positive: Sequence[str] = (), shares: Sequence[str] = ()) -> None:
         """Refuses hyperparameters that are out of range."""
@@ -139,9 +200,11 @@ class Model(LightningModule):
         if self.hparams["seed"] < 0:
             raise ZooError(f"seed must be 0 or more, not {self.hparams['seed']}.")
 
+    # Predicting.
+
     @contextmanager
     def inferring(self) -> Iterator[None]:
-        self._require_vocabulary()
+        self.require_vocabulary()
         was_training = self.training
         if was_training:
             self.eval()
@@ -157,27 +220,29 @@ class Model(LightningModule):
                 self.train()
 
     def infer_each(self, work: Callable[[Job], Result], batches: Iterable[Job]) -> list[Result]:
-        """The batches share the cores."""
+        """Runs `work` on each batch without gradients. The batches share the cores."""
 
         def run(batch: Job) -> Result:
             with self.inferring():
                 return work(batch)
 
         with self.inferring():
-            own = list(batches)
-            return (
-                map_on_cores(run, own)
-                if own[1:] and self.device.type == "cpu"
-                else [*map(work, own)]
+            jobs = list(batches)
+            is_worth_sharing = len(jobs) > 1 and self.device.type == "cpu"
+            return map_on_cores(run, jobs) if is_worth_sharing else list(map(work, jobs))
+
+    def require_vocabulary(self) -> None:
+        if self.hparams["vocabulary"] is None:
+            raise ZooError(
+                "This model has no vocabulary yet: fit it to one of the zoo's DataModules, or "
+                "call model.build_vocabulary(rows) first."
             )
 
-    def _require_vocabulary(self) -> None:
-        if self.hparams["vocabulary"] is None:
-            raise ZooError("This model has no vocabulary yet: fit it to a DataModule first.")
+    # Saving.
 
     def description(self) -> dict[str, Any]:
-        """Everything but the weights: the content of config.json."""
-        self._require_vocabulary()
+        """Returns everything but the weights, which is the content of config.json."""
+        self.require_vocabulary()
         return {
             "format_version": folder.FORMAT_VERSION,
             "kind": self.kind,
@@ -189,10 +254,11 @@ class Model(LightningModule):
         }
 
     def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
-        checkpoint["zoo"] = self.description()
+        checkpoint["zoo"], checkpoint["corpus"] = self.description(), self._fingerprint
 
     def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
         self.history = checkpoint.get("zoo", {}).get("history", {})
+        self.is_trained, self._fingerprint = True, self._fingerprint or checkpoint.get("corpus")
 
     def _files(self, name: str) -> dict[str, bytes]:
         description = self.description()
@@ -215,8 +281,8 @@ class Model(LightningModule):
             raise ZooError(f"A repo is named owner/repo, not {repo_id!r}.")
         return upload(self._files(repo_id), repo_id, private, token)
 
-    def take_weights(self, learned: Mapping[str, torch.Tensor]) -> None:
-        """Of a network that has since grown at the ends of its tables."""
+    def copy_old_weights(self, learned: Mapping[str, torch.Tensor]) -> None:
+        """Copies old weights into a network whose vocabulary has grown."""
         for name, tensor in self.state_dict().items():
             if name in learned:
                 shared = tuple(map(slice, map(min, tensor.shape, learned[name].shape)))

@@ -9,7 +9,7 @@ from datamodules.artificial.language import Entry, draw_language
 from datamodules.artificial.phones import Inventory
 from datamodules.artificial.rules import Rule, built_in_rules
 from datamodules.base import CorpusDataModule
-from datamodules.errors import DataError
+from zoo.io.errors import ZooError
 
 _TEXT = Value("string")
 FEATURES = Features(
@@ -49,10 +49,10 @@ class ArtificialDataModule(CorpusDataModule):
         super().__init__(None, seed, path)
         names = [rules] if isinstance(rules, str) else list(dict.fromkeys(rules))
         if not (names and languages > 0 and 0 <= test < 1):
-            raise DataError("Give at least one rule and one language, and a test share under 1.")
+            raise ZooError("Give at least one rule and one language, and a test share under 1.")
         known = built_in_rules() | (declare or {})
         for name in set(names) - known.keys():
-            raise DataError(f"There is no rule {name!r}. The rules are {', '.join(known)}.")
+            raise ZooError(f"There is no rule {name!r}. The rules are {', '.join(known)}.")
         self.inventory = Inventory(phones, extra_phones)
         shapes = {"CVC": 15, "CVCVC": 15} if roots is None else roots
         self.rules = [Rule(name, known[name], self.inventory, shapes) for name in names]

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from datamodules.artificial.phones import Inventory
 from datamodules.artificial.rules import Rule
-from datamodules.errors import DataError
+from zoo.io.errors import ZooError
 
 ATTEMPTS = 1000
 
@@ -27,15 +27,13 @@ def draw_language(
     spare = [entry for paradigm in paradigms for entry in paradigm]
     size = round(test_share * (len(train) + len(spare)))
     if size > len(spare):
-        raise DataError(
-            f"A test share of {test_share} would leave a root with no form to train on."
-        )
+        raise ZooError(f"A test share of {test_share} would leave a root with no form to train on.")
     rng.shuffle(spare)
     train, test = sorted(train + spare[size:]), sorted(spare[:size])
     if missing := {tag for e in test for tag in e.features} - {
         t for e in train for t in e.features
     }:
-        raise DataError(f"No training word has the tag {min(missing)}. Use more roots.")
+        raise ZooError(f"No training word has the tag {min(missing)}. Use more roots.")
     return train, test
 
 
@@ -44,7 +42,7 @@ def _draw_paradigms(rule: Rule, inventory: Inventory, rng: random.Random) -> lis
     taken: set[str] = set()
     for shape, count in rule.roots.items():
         if not shape or not all(inventory.classes.get(slot) for slot in shape):
-            raise DataError(
+            raise ZooError(
                 f"The root shape {shape!r} must consist of C and V, with phones for each. "
                 "A V is a phone with the feature 'vowel'."
             )
@@ -57,7 +55,7 @@ def _draw_paradigms(rule: Rule, inventory: Inventory, rng: random.Random) -> lis
                 if is_new and all(forms) and len(set(forms)) == len(forms):
                     break
             else:
-                raise DataError(
+                raise ZooError(
                     f"The rule {rule.name!r} allows no {count} roots of shape {shape} without "
                     "homophones. Use more phones or fewer roots, and give each tag its own mark."
                 )

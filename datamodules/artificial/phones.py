@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from unicodedata import normalize
 
-from datamodules.errors import DataError
+from zoo.io.errors import ZooError
 
 VOWEL = "vowel"
 
@@ -46,11 +46,11 @@ class Inventory:
         owners: dict[frozenset[str], str] = {}
         for phone, features in self.features.items():
             if len(phone.split()) != 1 or not features:
-                raise DataError(
+                raise ZooError(
                     f"The phone {phone!r} needs a spelling without blanks, and features."
                 )
             if owners.setdefault(features, phone) != phone:
-                raise DataError(
+                raise ZooError(
                     f"The phones {owners[features]!r} and {phone!r} have equal features."
                 )
         drawn = [normalize("NFC", phone) for phone in phones]
@@ -70,7 +70,7 @@ class Inventory:
                 (p for p in (*self.features, *also) if rest.startswith(p)), key=len, default=""
             )
             if not phone:
-                raise DataError(f"{text!r} has {rest[0]!r}, which is not a phone of the language.")
+                raise ZooError(f"{text!r} has {rest[0]!r}, which is not a phone of the language.")
             phones.append(phone)
             rest = rest[len(phone) :]
         return phones

@@ -11,7 +11,7 @@ from typing import Any
 import yaml
 
 from datamodules.artificial.phones import Inventory
-from datamodules.errors import DataError
+from zoo.io.errors import ZooError
 
 MAX_WORDS = 20_000
 
@@ -38,7 +38,7 @@ class Rule:
         self, name: str, declared: Any, inventory: Inventory, roots: Mapping[str, int]
     ) -> None:
         if not re.fullmatch(r"\w[\w-]*", name):
-            raise DataError(
+            raise ZooError(
                 f"A rule's name consists of letters, digits and hyphens, unlike {name!r}."
             )
         self.name, self._inventory = name, inventory
@@ -49,24 +49,24 @@ class Rule:
             or declared.keys() - {"inflections", "roots"}
             or not all(isinstance(tags, dict) and len(tags) > 1 for tags in inflections)
         ):
-            raise DataError(
+            raise ZooError(
                 f"The rule {name!r} must hold `inflections`, and at most `roots` besides: a list "
                 "in which each inflection maps two or more tags to their operations."
             )
         self.roots = declared.get("roots", roots)
         counts = list(self.roots.values()) if isinstance(self.roots, dict) else []
         if not counts or not all(isinstance(count, int) and count > 0 for count in counts):
-            raise DataError(f"roots maps shapes to counts, as in {{CVC: 15}}, not {self.roots!r}.")
+            raise ZooError(f"roots maps shapes to counts, as in {{CVC: 15}}, not {self.roots!r}.")
         self.shape = (sum(counts), *map(len, inflections))  # the answers to each task
         if math.prod(self.shape) > MAX_WORDS:
-            raise DataError(f"The rule {name!r} gives more than the limit of {MAX_WORDS:,} words.")
+            raise ZooError(f"The rule {name!r} gives more than the limit of {MAX_WORDS:,} words.")
         self._marks = {
             str(tag): self._operations(mark or {})
             for tags in inflections
             for tag, mark in tags.items()
         }
         if len(self._marks) < sum(map(len, inflections)):
-            raise DataError(f"The rule {name!r} uses a tag in two inflections.")
+            raise ZooError(f"The rule {name!r} uses a tag in two inflections.")
         self.bundles = [list(map(str, bundle)) for bundle in product(*inflections)]
 
     def inflect(self, root: Phones, bundle: list[str]) -> Phones:
@@ -77,18 +77,18 @@ class Rule:
 
     def _operations(self, mark: Any) -> list[Operation]:
         if not isinstance(mark, dict):
-            raise DataError(f"In the rule {self.name!r}, {mark!r} should read like {{suffix: a}}.")
+            raise ZooError(f"In the rule {self.name!r}, {mark!r} should read like {{suffix: a}}.")
         return [self._operation(kind, value) for kind, value in mark.items()]
 
     def _operation(self, kind: str, value: Any) -> Operation:
         if kind not in OPERATIONS:
-            raise DataError(
+            raise ZooError(
                 f"The rule {self.name!r} has no operation {kind!r}. Use {', '.join(OPERATIONS)}."
             )
         expected: Any = OPERATIONS[kind]
         if not isinstance(value, expected) or (expected is int and (value is True or value < 1)):
             wanted = {str: "phones, in quotes", int: "a count", dict: "a mapping"}[expected]
-            raise DataError(f"In the rule {self.name!r}, {kind} takes {wanted}, not {value!r}.")
+            raise ZooError(f"In the rule {self.name!r}, {kind} takes {wanted}, not {value!r}.")
         parse = self._inventory.parse
         if kind == "delete":
             return lambda stem: stem[:-value]
@@ -112,7 +112,7 @@ class Rule:
 
     def _template(self, stem: Phones, pattern: Phones) -> Phones:
         if pattern.count("C") != len(stem):
-            raise DataError(
+            raise ZooError(
                 f"In the rule {self.name!r}, the template {''.join(pattern)} needs roots of "
                 f"{pattern.count('C')} phones, and {''.join(stem)!r} has {len(stem)}."
             )

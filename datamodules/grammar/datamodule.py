@@ -7,13 +7,13 @@ from zlib import crc32
 
 from datasets import DatasetDict
 
-from datamodules.errors import DataError
 from datamodules.grammar import noise
 from datamodules.grammar.clauses import sentences
 from datamodules.grammar.lexicon import lexicon, pattern
 from datamodules.grammar.sentence import Sentence
 from datamodules.parses.datamodule import ParseDataModule
 from datamodules.parses.rows import Row, as_corpus
+from zoo.io.errors import ZooError
 
 PAPER_SENTENCES = [
     "The dog who ate the snake was given a bone",
@@ -73,7 +73,7 @@ class GrammarDataModule(ParseDataModule):
     ) -> None:
         super().__init__(noise, batch_size, seed, path)
         if not (0 < sentences <= MAX_SENTENCES and 0 <= held_out <= MAX_SENTENCES // 10):
-            raise DataError(
+            raise ZooError(
                 f"Give from 1 to {MAX_SENTENCES:,} sentences, "
                 f"and up to {MAX_SENTENCES // 10:,} held_out."
             )

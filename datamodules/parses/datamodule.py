@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from datamodules.base import CorpusDataModule
-from datamodules.errors import DataError
+from datamodules.base import CorpusDataModule, PlainRows
 from datamodules.parses.rows import FEATURES, Row, as_columns, as_rows
+from zoo.io.errors import ZooError
 
 MAX_JOINED = 4  # sentences that `vary` may make into one text
 
@@ -22,7 +22,7 @@ class ParseDataModule(CorpusDataModule):
     def __init__(self, noise: float, batch_size: int, seed: int, path: str | None) -> None:
         super().__init__(batch_size, seed, path)
         if not 0 <= noise <= 1:
-            raise DataError(f"noise must be from 0 to 1, not {noise}.")
+            raise ZooError(f"noise must be from 0 to 1, not {noise}.")
         self.noise = noise
 
     @cached_property
@@ -49,7 +49,7 @@ class _FreshBatches:
         return self.count
 
     def __iter__(self) -> Iterator[Any]:
-        rng = np.random.default_rng([self.data.seed, self.data._epoch()])
+        rng = np.random.default_rng(self.data.epoch_entropy())
         rows = self.data.vary(self.rows, Random(int(rng.integers(2**63))))
         lengths = np.array([len(row["words"]) for row in rows])
         order = np.argsort(lengths + rng.normal(0, 0.4, len(rows)))
@@ -59,4 +59,5 @@ class _FreshBatches:
         spare = np.maximum.accumulate((cuts - numbers).clip(0, len(rows) - self.count))
         batches = np.split(order, numbers + spare)
         for turn in rng.permutation(self.count):
-            yield self.data._encoder()(as_columns([rows[i] for i in batches[turn]]), "train")
+            batch = self.data.encode(as_columns([rows[i] for i in batches[turn]]), "train")
+            yield batch.rows if isinstance(batch, PlainRows) else batch

@@ -3,9 +3,9 @@
 import json
 from typing import Any
 
-from datamodules.errors import DataError
 from datamodules.parses.rows import Row
-from datamodules.text import read_lines
+from zoo.io.errors import ZooError
+from zoo.io.lines import read_lines
 
 _DEPENDENT = ("RELATIVE", "SUBORDINATE", "COORDINATE")
 
@@ -17,11 +17,11 @@ def read_json_parses(path: str) -> list[Row]:
             if line := line.strip("\ufeff \t"):
                 rows.append(_row(json.loads(line)))
         except KeyError as error:
-            raise DataError(f"{path}, line {number}: the parse lacks {error}.") from None
+            raise ZooError(f"{path}, line {number}: the parse lacks {error}.") from None
         except (ValueError, TypeError, AttributeError, RecursionError) as error:
-            raise DataError(f"{path}, line {number}: this is not a parse: {error}.") from None
+            raise ZooError(f"{path}, line {number}: this is not a parse: {error}.") from None
     if not rows:
-        raise DataError(f"{path} holds no sentences.")
+        raise ZooError(f"{path} holds no sentences.")
     return rows
 
 

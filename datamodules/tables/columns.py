@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from datamodules.errors import DataError
 from datamodules.tables.numbers import GAPS
 from datamodules.tables.reader import Table
+from zoo.io.errors import ZooError
 
 MAX_CLASSES = 100
 _MOSTLY = 0.8
@@ -49,21 +49,21 @@ def read_labels(table: Table, name: str) -> list[Any]:
     labels = [spellings.get((text or "").casefold()) for text in texts]
     if None in labels:
         line = table.lines[labels.index(None)]
-        raise DataError(f"{table.path}, line {line}: no label in {name!r}. Fill or delete the row.")
+        raise ZooError(f"{table.path}, line {line}: no label in {name!r}. Fill or delete the row.")
     return labels
 
 
 def check_classes(table: Table, name: str, labels: list[Any]) -> None:
     counts = Counter(labels)
     if len(counts) == 1:
-        raise DataError(f"{table.path}: column {name!r} has only one class, {labels[0]!r}.")
+        raise ZooError(f"{table.path}: column {name!r} has only one class, {labels[0]!r}.")
     if len(counts) > min(MAX_CLASSES, len(labels) / 2):
-        raise DataError(
+        raise ZooError(
             f"{table.path}: column {name!r} has {len(counts):,} different values in "
             f"{len(labels):,} rows. The target must be a class: at most {MAX_CLASSES}."
         )
     for label in (own for own, count in counts.items() if count == 1):
-        raise DataError(
+        raise ZooError(
             f"{table.path}, line {table.lines[labels.index(label)]}: no other row has the class "
             f"{label!r}. Mend the label, or delete the row if it holds totals or units."
         )

@@ -9,7 +9,6 @@ from typing import Any
 from datasets import Dataset, DatasetDict
 
 from datamodules.base import SPLITS, CorpusDataModule, check_shares
-from datamodules.errors import DataError
 from datamodules.tables.columns import (
     as_text,
     check_classes,
@@ -20,6 +19,7 @@ from datamodules.tables.columns import (
 )
 from datamodules.tables.reader import Table, read_table, table_of
 from datamodules.tables.splitting import MOST_HELD_OUT, split_table
+from zoo.io.errors import ZooError
 
 log = logging.getLogger(__name__)
 
@@ -64,7 +64,7 @@ class TableDataModule(CorpusDataModule):
         self.test_path = test_path
         self._followed: Mapping[str, Any] = {}
 
-    def follow(self, facts: Mapping[str, Any]) -> None:
+    def use_facts(self, facts: Mapping[str, Any]) -> None:
         if facts != self._followed:
             self._followed = facts
             for name in "_content", "dataset", "_columns", "fingerprint":
@@ -80,7 +80,7 @@ class TableDataModule(CorpusDataModule):
         }
         table = given.pop("train", None) or read_table(origin.file)
         if len(table.lines) < MIN_ROWS:
-            raise DataError(f"{self.path} has {len(table.lines)} rows, and needs {MIN_ROWS}.")
+            raise ZooError(f"{self.path} has {len(table.lines)} rows, and needs {MIN_ROWS}.")
         is_chosen = self.target or self.listed or self.categorical or self.sequence
         facts = self._followed or ({} if is_chosen else stored)
         found = table.find(self.target or facts.get("target", "label"))
@@ -99,7 +99,7 @@ class TableDataModule(CorpusDataModule):
             given["test"] = read_table(origin.test_file)
         for split, other in given.items():
             if other.columns == table.columns:
-                raise DataError(f"{other.path} has the training rows, so it cannot test them.")
+                raise ZooError(f"{other.path} has the training rows, so it cannot test them.")
             rows = {name: _cells(other, name, kind) for name, kind in facts["columns"].items()}
             rows[facts["target"]] = read_labels(other, other.find(found))
             corpus[split] = Dataset.from_dict(rows)
@@ -111,7 +111,7 @@ class TableDataModule(CorpusDataModule):
         sequence, categorical = _named(table, self.sequence), _named(table, self.categorical)
         listed = _named(table, self.listed) or sequence
         if target in listed:
-            raise DataError(f"{target!r} is the target, so it cannot also be a feature.")
+            raise ZooError(f"{target!r} is the target, so it cannot also be a feature.")
         kinds, columns = {}, {}
         for name in listed or [own for own in table.columns if own != target]:
             is_number = name not in sequence + categorical and is_numeric(table, name)
@@ -124,9 +124,9 @@ class TableDataModule(CorpusDataModule):
             else:
                 kinds[name], columns[name] = kind, cells
         if not columns:
-            raise DataError(f"{self.path} leaves no column to learn from. Give --data.features.")
+            raise ZooError(f"{self.path} leaves no column to learn from. Give --data.features.")
         if leaks := [name for name in columns if not listed and gives_away(columns[name], labels)]:
-            raise DataError(
+            raise ZooError(
                 f"{self.path}: {' and '.join(map(repr, leaks))} alone would give {target!r} away. "
                 "List the columns to use in --data.features, with or without it."
             )

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Collection
 from typing import Any, NamedTuple
 
-from datamodules.errors import DataError
+from zoo.io.errors import ZooError
 
 GAPS = {"", "na", "n/a", "#n/a", "nan", "null", "none", "missing", "unknown", "?", "-", ".", "--"}
 _LONGEST, _LARGEST = 50, 1e308
@@ -64,7 +64,7 @@ class NumberStream:
         self._style = _style(texts, units, self._separator)
         readings = read_numbers({*cells, *self._evidence}, self._separator, self._style)
         for cell in (own for own, old in self._evidence.items() if readings.get(own) != old):
-            raise DataError(
+            raise ZooError(
                 f"{self._place}: later rows have another decimal mark or unit, so {cell!r} was "
                 "misread above. Spell all of its numbers in one way."
             )

@@ -10,10 +10,10 @@ from itertools import chain, zip_longest
 from pathlib import Path
 from typing import Any
 
-from datamodules.errors import DataError
 from datamodules.table import filled_lines, records, refuse
 from datamodules.tables.numbers import read_numbers
-from datamodules.text import read_lines
+from zoo.io.errors import ZooError
+from zoo.io.lines import read_lines
 
 MAX_COLUMNS = 5000
 _QUOTED = re.compile('"[^"]*"')
@@ -35,7 +35,7 @@ class Table:
         nearest = get_close_matches(name, self.columns, 1, 0.5)
         known = ", ".join(list(self.columns)[:20])
         hint = f"Did you mean {nearest[0]!r}?" if nearest else f"Its columns are {known}."
-        raise DataError(f"{self.path} has no column {name!r}. {hint}")
+        raise ZooError(f"{self.path} has no column {name!r}. {hint}")
 
     def place(self, name: str, cell: Any) -> str:
         return f"{self.path}, line {self.lines[self.columns[name].index(cell)]}, column {name!r}"
@@ -50,7 +50,7 @@ class Table:
         readings, cells = self.readings(name), self.columns[name]
         for cell in cells:
             if cell not in readings:
-                raise DataError(
+                raise ZooError(
                     f"{self.place(name, cell)}: {str(cell)[:40]!r} is no number, though the "
                     "column is numeric. Mend it, or name the column in --data.categorical."
                 )
@@ -98,26 +98,26 @@ def _delimited(lines: list[str], path: str) -> Table:
 
     rows = [row for row in records(lines, separator, on_bad_quotes) if any(row.cells)]
     if not rows:
-        raise DataError(f"{path} is empty.")
+        raise ZooError(f"{path} is empty.")
     # A title or a note above the header has fewer cells than most rows.
     usual = Counter(len(row.cells) for row in rows[:1000]).most_common(1)[0][0]
     start = next(number for number, row in enumerate(rows) if len(row.cells) >= usual)
     header, *body = rows[start:]
     if len(read_numbers({*header.cells}, separator)) == len({*header.cells}):
-        raise DataError(
+        raise ZooError(
             f"{path}, line {header.line}: found numbers in the place of the header. The table "
             f"needs a name for each column, with {separator!r} between them."
         )
     names = [cell or f"column {number}" for number, cell in enumerate(header.cells, 1)]
     if twice := [name for name, count in Counter(map(str.casefold, names)).items() if count > 1]:
-        raise DataError(
+        raise ZooError(
             f"{path}, line {header.line}: two columns are named {twice[0]!r}. The table needs a "
             "header, with a name for each column."
         )
     body = [row for row in body if not repeats(row.cells, header.cells)]
     for row in body:
         if len(row.cells) > len(names):
-            raise DataError(
+            raise ZooError(
                 f"{path}, line {row.line}: {len(row.cells)} cells, and the header on line "
                 f"{header.line} has {len(names)}. Quote a cell that holds {separator!r}."
             )
@@ -133,7 +133,7 @@ def _json_lines(lines: list[str], path: str) -> Table:
             try:
                 rows.append({**json.loads(line)})
             except (ValueError, TypeError, RecursionError) as error:
-                raise DataError(f"{path}, line {number}: not a JSON object: {error}.") from None
+                raise ZooError(f"{path}, line {number}: not a JSON object: {error}.") from None
             numbers.append(number)
     names = list(dict.fromkeys(chain.from_iterable(rows)))[: MAX_COLUMNS + 1]
     return _checked(Table(path, {n: [plain(row.get(n)) for row in rows] for n in names}, numbers))
@@ -158,7 +158,7 @@ def parquet_batches(
             ):
                 yield batch.to_pydict()
         except ArrowException as error:
-            raise DataError(f"{path} is not a whole Parquet file: {error}") from None
+            raise ZooError(f"{path} is not a whole Parquet file: {error}") from None
 
 
 def table_of(columns: dict[str, list[Any]], path: str) -> Table:
@@ -174,7 +174,7 @@ def plain(cell: Any) -> Any:
 
 def _checked(table: Table) -> Table:
     if not table.lines:
-        raise DataError(f"{table.path} has no rows.")
+        raise ZooError(f"{table.path} has no rows.")
     if len(table.columns) > MAX_COLUMNS:
-        raise DataError(f"{table.path} has over {MAX_COLUMNS:,} columns, which is the limit.")
+        raise ZooError(f"{table.path} has over {MAX_COLUMNS:,} columns, which is the limit.")
     return table

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from itertools import chain
 from typing import Any
 
-from datamodules.errors import DataError
 from datamodules.table import Row, records
 from datamodules.tables.numbers import NumberStream
 from datamodules.tables.reader import (
@@ -17,7 +16,8 @@ from datamodules.tables.reader import (
     table_from_lines,
     table_of,
 )
-from datamodules.text import BATCH_LINES, line_batches
+from zoo.io.errors import ZooError
+from zoo.io.lines import BATCH_LINES, line_batches
 
 LINES_ABOVE_HEADER = 20
 _TOO_WIDE = "Line {} has {} cells, and the header {}. Quote a cell that holds {!r}."
@@ -65,7 +65,7 @@ class TableStream:
             return
         if any(map(str.strip, lines)):  # the whole reader names what is missing
             list(map(table_from_lines(lines, self.path).find, self.names))
-            raise DataError(f"{self.path} has no header in its first {LINES_ABOVE_HEADER} lines.")
+            raise ZooError(f"{self.path} has no header in its first {LINES_ABOVE_HEADER} lines.")
 
     def _find_header(self, lines: list[str]) -> Row | None:
         wanted, found = {name.casefold() for name in self.names}, []
@@ -76,7 +76,7 @@ class TableStream:
             return None
         header, self._separator = min(found, key=lambda own: (own[0].line, -len(own[0].cells)))
         for name in (own for own in wanted if _names(header).count(own) > 1):
-            raise DataError(f"{self.path}, line {header.line}: two columns are named {name!r}.")
+            raise ZooError(f"{self.path}, line {header.line}: two columns are named {name!r}.")
         return header
 
     def _objects(self, lines: list[str]) -> Batch:
@@ -116,7 +116,7 @@ class TableStream:
                 if batch and (not self._lines_left or len(batch) >= BATCH_LINES):
                     ready, batch = batch, []
                     yield self._with_numbers(ready)
-        except DataError:
+        except ZooError:
             yield self._with_numbers(batch)  # the rows before a bad line are still answered
             raise
         yield self._with_numbers(batch)

@@ -4,12 +4,12 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable
 from typing import Any, NamedTuple
 
-from datamodules.errors import DataError
 from datamodules.parses.rows import Row
 from datamodules.treebank.phrases import Chunk, find_phrases, is_action
 from datamodules.treebank.reader import Sentence, read_sentences
 from datamodules.treebank.roles import Argument, from_propbank, from_relations, transfer_roleset
 from datamodules.treebank.tree import Word, promote_copulas
+from zoo.io.errors import ZooError
 
 _MODIFIES_NOTHING = {
     *("nsubj", "csubj", "obj", "iobj", "attr", "expl", "xcomp", "ccomp"),
@@ -28,7 +28,7 @@ class Treebank(NamedTuple):
 def read_treebank(path: str, known_transfer: Iterable[str] = ()) -> Treebank:
     sentences = list(read_sentences(path))
     if not sentences:
-        raise DataError(f"{path} holds no sentences.")
+        raise ZooError(f"{path} holds no sentences.")
     predicates = [word for words, _ in sentences for word in words if word.roleset]
     transfer = (
         {*known_transfer, *filter(None, map(transfer_roleset, predicates))} if predicates else None

@@ -10,12 +10,12 @@ from zlib import crc32
 from datasets import DatasetDict, concatenate_datasets
 
 from datamodules.base import SPLITS, check_shares
-from datamodules.errors import DataError
 from datamodules.parses.datamodule import MAX_JOINED, ParseDataModule
 from datamodules.parses.rows import Row, as_corpus, as_rows, join
 from datamodules.treebank.conversion import Treebank, read_treebank
 from datamodules.treebank.generated import generated_rows
 from datamodules.treebank.speech import DISFLUENCY, as_speech, contracted, without_last_stop
+from zoo.io.errors import ZooError
 
 JOINED_SHARE, UNSTOPPED_SHARE, CONTRACTED_SHARE = 0.12, 0.15, 0.15
 
@@ -49,7 +49,7 @@ class TreebankDataModule(ParseDataModule):
         super().__init__(noise, batch_size, seed, path)
         check_shares(validation, test, most=0.45)
         if not 0 <= generated <= 100_000:
-            raise DataError(f"generated must be from 0 to 100,000, not {generated}.")
+            raise ZooError(f"generated must be from 0 to 100,000, not {generated}.")
         self.validation, self.test = validation, test
         self.generated, self.test_path = generated, test_path
         self.settings = {"validation": validation, "test": test, "generated": generated}
@@ -71,9 +71,9 @@ class TreebankDataModule(ParseDataModule):
                 sum(tuple(row["words"]) in trained for row in splits["test"])
                 > len(splits["test"]) / 2
             ):
-                raise DataError(f"{other} has the training sentences, so it cannot test them.")
+                raise ZooError(f"{other} has the training sentences, so it cannot test them.")
         if not any(row["phrases"] for row in splits["train"]):
-            raise DataError(f"{self.path} leaves no sentences to train on.")
+            raise ZooError(f"{self.path} leaves no sentences to train on.")
         return as_corpus(splits)
 
     @cached_property
@@ -82,7 +82,7 @@ class TreebankDataModule(ParseDataModule):
         if self.generated and not self.origin.manifest.get("settings", {}).get("generated"):
             clauses = chain.from_iterable(dataset["train"][:1000]["clauses"])
             if not any(own["label"] == "ARG1" for clause in clauses for own in clause["roles"]):
-                raise DataError(
+                raise ZooError(
                     f"Generated sentences need PropBank's labels, and {self.path} has none."
                 )
             extra = as_corpus({"train": generated_rows(self.generated, self.seed)})

@@ -8,9 +8,9 @@ from unicodedata import normalize
 from conllu.exceptions import ParseException
 from conllu.parser import parse_dict_value, parse_id_value, parse_int_value
 
-from datamodules.errors import DataError
-from datamodules.text import read_lines
 from datamodules.treebank.tree import Word
+from zoo.io.errors import ZooError
+from zoo.io.lines import read_lines
 
 MAX_WORDS = 1000
 COLUMNS = 10
@@ -70,7 +70,7 @@ def _sentence(block: list[tuple[int, list[str]]], path: str) -> Sentence:
         if not heads or any(own.stop > len(heads) for _, own in sentence.contractions):
             raise ParseException("this sentence is cut short.")
     except ParseException as error:
-        raise DataError(f"{path}, line {line}: {error}") from None
+        raise ZooError(f"{path}, line {line}: {error}") from None
     return sentence
 
 

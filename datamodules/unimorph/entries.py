@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from datamodules.errors import DataError
 from datamodules.unimorph.columns import is_named, looks_like_tags
 from datamodules.unimorph.layout import Long, Wide
+from zoo.io.errors import ZooError
 
 _GAP = re.compile(r"[-\u2013\u2014?*_.]*|#?[nN]/[aA]")
 _VARIANTS = re.compile(r" ?[,/;\n] ?| ~ ")
@@ -32,12 +32,12 @@ def long_entries(layout: Long, separator: str, path: str) -> Iterator[Entry]:
         for name, column in columns.items():
             if column >= len(cells) or not cells[column]:
                 hint = " Start a title or a comment with #." if len(cells) == 1 else ""
-                raise DataError(f"{where}: column {column + 1}, the {name}, is empty.{hint}")
+                raise ZooError(f"{where}: column {column + 1}, the {name}, is empty.{hint}")
             if "\n" in cells[column]:
-                raise DataError(f"{where}: column {column + 1}, the {name}, has a line break.")
+                raise ZooError(f"{where}: column {column + 1}, the {name}, has a line break.")
         # Cells past the last column could be tags that the separator has cut apart.
         if separator != "\t" and len(cells) > width:
-            raise DataError(
+            raise ZooError(
                 f"{where}: {len(cells)} columns, not {width}. Quote cells that hold "
                 f"{separator!r}, or name every column in a header line."
             )
@@ -47,9 +47,9 @@ def long_entries(layout: Long, separator: str, path: str) -> Iterator[Entry]:
             if all(any(is_named(cell, role) for cell in own) for role in columns):
                 if all(map(is_named, own, columns)):
                     continue  # joined files repeat their header
-                raise DataError(f"{where}: this header orders the columns differently.")
+                raise ZooError(f"{where}: this header orders the columns differently.")
             if ";" in form and looks_like_tags(form) and ";" not in features:
-                raise DataError(f"{where}: the form and the features seem to have changed places.")
+                raise ZooError(f"{where}: the form and the features seem to have changed places.")
         if form == lemma or not _GAP.fullmatch(form):
             yield Entry(line, lemma, form, features, _word_class(cells, layout.word_class))
 
@@ -62,11 +62,11 @@ def wide_entries(layout: Wide, path: str) -> Iterator[Entry]:
             continue
         for column, cell in enumerate(cells):
             if cell and column != layout.lemma and not "".join(names[column : column + 1]):
-                raise DataError(f"{where}: column {column + 1} has no heading.")
+                raise ZooError(f"{where}: column {column + 1} has no heading.")
         cells = cells + [""] * (len(names) - len(cells))
         lemma = cells[layout.lemma]
         if not lemma or "\n" in lemma:
-            raise DataError(f"{where}: the lemma is empty, or has a line break.")
+            raise ZooError(f"{where}: the lemma is empty, or has a line break.")
         # R writes NA for a gap. Only a lemma in capitals has such a form.
         filled = {
             column: cells[column]
@@ -74,10 +74,10 @@ def wide_entries(layout: Wide, path: str) -> Iterator[Entry]:
             if not _GAP.fullmatch(cells[column]) and (cells[column] != "NA" or lemma.isupper())
         }
         if filled and _is_header(lemma, list(filled.values())):
-            raise DataError(f"{where}: this looks like a second header. Keep to one table a file.")
+            raise ZooError(f"{where}: this looks like a second header. Keep to one table a file.")
         for column, cell in filled.items():
             if re.search(r"[(\[]", cell):
-                raise DataError(f"{where}: write {cell!r} as forms, without brackets.")
+                raise ZooError(f"{where}: write {cell!r} as forms, without brackets.")
             for form in filter(None, _VARIANTS.split(cell)):
                 yield Entry(
                     line, lemma, form, layout.cells[column], _word_class(cells, layout.word_class)

@@ -4,7 +4,6 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from datamodules.errors import DataError
 from datamodules.table import Row
 from datamodules.unimorph.columns import (
     find_column,
@@ -16,6 +15,7 @@ from datamodules.unimorph.columns import (
     spread,
     tags_in,
 )
+from zoo.io.errors import ZooError
 
 HEADER_WITHIN = 10  # rows of title that may stand above a header
 _NAME_THE_COLUMNS = "Name the columns lemma, form and features in a header line."
@@ -63,7 +63,7 @@ def find_layout(rows: Sequence[Row], path: str) -> Long | Wide:
         if _heads_paradigm_cells(rows[place], rows[place + 1 :]):
             first = rows[place].cells[0]
             if is_named(first, "remark") or is_named(first, "class") or first.startswith("#"):
-                raise DataError(f"{path}, line {rows[place].line}: name one column 'lemma'.")
+                raise ZooError(f"{path}, line {rows[place].line}: name one column 'lemma'.")
             return _wide(rows, place, 0, path)
     return _long_by_content(_without_comments(rows), path)
 
@@ -111,7 +111,7 @@ def _by_header(rows: Sequence[Row], place: int, lemma: int, path: str) -> Long |
     if form is None and features is None:
         return _wide(rows, place, lemma, path)
     if form is None or features is None:
-        raise DataError(
+        raise ZooError(
             f"{path}, line {header.line}: a header needs both 'form' and 'features' (all the tags "
             "in one column), or else neither, and a paradigm cell in each column."
         )
@@ -130,10 +130,10 @@ def _wide(rows: Sequence[Row], place: int, lemma: int, path: str) -> Wide:
     above = dict(enumerate(rows[place - 1].cells)) if place else {}
     overhead = sum(bool(above.get(column)) for column in cells)
     if overhead > 1 or (overhead and not above[0]) or len(set(cells.values())) < len(cells):
-        raise DataError(f"{where}: give each column one heading of its own, on one line.")
+        raise ZooError(f"{where}: give each column one heading of its own, on one line.")
     plain = [name for name in cells.values() if not _is_gloss(name)]
     if 0 < len(plain) <= len(cells) / 2:
-        raise DataError(
+        raise ZooError(
             f"{where}: is the column {plain[0]!r} a paradigm cell? If so, write its name in "
             "capitals. If it has the lemmas, name it 'lemma'. Otherwise start its name with #."
         )
@@ -142,7 +142,7 @@ def _wide(rows: Sequence[Row], place: int, lemma: int, path: str) -> Wide:
         if (are_tags and any(";" in cell for cell in sample(body, column))) or is_repetitive(
             body, column
         ):
-            raise DataError(
+            raise ZooError(
                 f"{where}: the column {name!r} does not look like forms. Name it 'features' if it "
                 "has the tags of a 'form' column. Otherwise start its name with #."
             )
@@ -159,7 +159,7 @@ def _long_by_content(rows: Sequence[Row], path: str) -> Long:
     tagged = [c for c in tagged if ";" in "".join(sample(full, c))] or tagged
     features = min(tagged, key=lambda c: (c == 3, len(tags_in(sample(full, c)))), default=0)
     if features in (0, 3):
-        raise DataError(f"{path}: the tags are not in column 2 or 3. {_NAME_THE_COLUMNS}")
+        raise ZooError(f"{path}: the tags are not in column 2 or 3. {_NAME_THE_COLUMNS}")
     form = 3 - features
 
     lemmas, forms = (len({row.cells[column] for row in full}) for column in (0, form))
@@ -167,12 +167,12 @@ def _long_by_content(rows: Sequence[Row], path: str) -> Long:
     if len(full) >= 10 and (
         lemmas > 1.5 * forms or (lemmas >= forms and longer > 0.75 * len(full))
     ):
-        raise DataError(f"{path}: the first column looks like forms. {_NAME_THE_COLUMNS}")
+        raise ZooError(f"{path}: the first column looks like forms. {_NAME_THE_COLUMNS}")
 
     first, rest = full[0].cells, full[1:]
     is_alone = tags_in([first[features]]).isdisjoint(tags_in(sample(rest, features)))
     is_alone &= ";" not in first[features] and first[0] != first[form]
     is_alone &= all(row.cells[0] != first[0] for row in rest)
     if len(rest) >= 5 and (is_alone or "".join(first).isdigit()):
-        raise DataError(f"{path}, line {full[0].line}: is this a header? {_NAME_THE_COLUMNS}")
+        raise ZooError(f"{path}, line {full[0].line}: is this a header? {_NAME_THE_COLUMNS}")
     return Long(rows, 0, form, features)

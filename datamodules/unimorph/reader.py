@@ -4,11 +4,11 @@ import logging
 from collections import Counter, defaultdict
 from typing import Any
 
-from datamodules.errors import DataError
 from datamodules.table import read_table
 from datamodules.unimorph.entries import Entry, long_entries, wide_entries
 from datamodules.unimorph.layout import Long, find_layout
 from datamodules.unimorph.tags import split_tags
+from zoo.io.errors import ZooError
 
 log = logging.getLogger(__name__)
 
@@ -26,14 +26,14 @@ def read_unimorph(path: str) -> dict[str, list[Any]]:
     else:
         entries = list(wide_entries(layout, path))
     if not entries:
-        raise DataError(f"{path} has no rows of data.")
+        raise ZooError(f"{path} has no rows of data.")
     bundles = _bundles(entries, path)
     identities = {cell: tuple(sorted(tags)) for cell, tags in bundles.items()}
     _check_glosses(entries, identities, path)
     unique: dict[tuple[str, str, tuple[str, ...]], list[str]] = {}
     for line, lemma, form, features, word_class in entries:
         if max(len(lemma), len(form)) > MAX_WORD_LENGTH:
-            raise DataError(f"{path}, line {line}: a word is over {MAX_WORD_LENGTH} characters.")
+            raise ZooError(f"{path}, line {line}: a word is over {MAX_WORD_LENGTH} characters.")
         cell = (word_class, features)
         unique.setdefault((lemma, form, identities[cell]), bundles[cell])
     keys = sorted(unique)
@@ -52,7 +52,7 @@ def _bundles(entries: list[Entry], path: str) -> Bundles:
         word_class, tags = map(split_tags, cell)
         if not tags:
             line = next(entry.line for entry in entries if entry.features == cell[1])
-            raise DataError(f"{path}, line {line}: cannot read the features {cell[1]!r}.")
+            raise ZooError(f"{path}, line {line}: cannot read the features {cell[1]!r}.")
         bundles[cell] = word_class + tags
         spellings.update(dict.fromkeys(bundles[cell], count))
     # "sg" and "SG" are one tag, written as the file most often writes it.
@@ -75,7 +75,7 @@ def _check_glosses(
     for (lemma, _), by_gloss in forms.items():
         if not set.intersection(*by_gloss.values()):
             first, second, *_ = by_gloss
-            raise DataError(
+            raise ZooError(
                 f"{path}: {first!r} and {second!r} have the same tags, but other forms of "
                 f"{lemma!r}. Order and case do not count, so join what belongs together: A1SG.P3SG."
             )

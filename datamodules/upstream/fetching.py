@@ -12,9 +12,9 @@ from tempfile import TemporaryDirectory
 from urllib.request import urlopen
 
 from datamodules.catalogue import NamedCorpus, corpora
-from datamodules.errors import DataError
 from datamodules.upstream.propbank import join_propbank
 from datamodules.upstream.ratings import mean_ratings
+from zoo.io.errors import ZooError
 
 log = logging.getLogger(__name__)
 
@@ -47,7 +47,7 @@ def convert(name: str, folder: Path, clones: Path | None = None) -> dict[str, Pa
         try:
             contents = _contents(corpus, clones, Path(scratch))
         except (zipfile.BadZipFile, UnicodeDecodeError) as error:
-            raise DataError(f"The upstream files of {name} are damaged: {error}") from None
+            raise ZooError(f"The upstream files of {name} are damaged: {error}") from None
     folder.mkdir(parents=True, exist_ok=True)
     files = {split: folder / f"{split}.{ending}" for split in contents}
     for split, file in files.items():
@@ -98,7 +98,7 @@ def _download(path: str, target: Path) -> Path:
             if getattr(response, "length", None):
                 raise OSError("it was cut short")
     except (OSError, HTTPException) as error:
-        raise DataError(
+        raise ZooError(
             f"Could not fetch {url}: {error}. If you have the data, give --data.path."
         ) from None
     return target

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from importlib.resources.abc import Traversable
 
-from datamodules.errors import DataError
+from zoo.io.errors import ZooError
 
 log = logging.getLogger(__name__)
 
@@ -20,7 +20,7 @@ def join_propbank(treebank: Traversable, propbank: Traversable) -> dict[str, byt
     documents = dict(_documents(extras / "sources", ".xml.conllu"))
     labels = dict(_documents(propbank / "data" / "google" / "ewt", ".xml.gold_skel"))
     if not documents.keys() & labels.keys():
-        raise DataError(
+        raise ZooError(
             "Found no document in both UD_English-EWT/not-to-release/sources and "
             "propbank-release/data/google/ewt."
         )

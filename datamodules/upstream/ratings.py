@@ -6,7 +6,7 @@ from collections import defaultdict
 from io import BytesIO
 from statistics import fmean
 
-from datamodules.errors import DataError
+from zoo.io.errors import ZooError
 
 COLUMNS = ("verb", "frame", "sentence", "response", "nativeenglish")
 ACCEPTABLE_ABOVE = 4
@@ -21,7 +21,7 @@ def mean_ratings(archive: bytes) -> bytes:
             ratings[row["verb"], row["frame"]].append(float(row["response"]))
             sentences[row["verb"], row["frame"]] = row["sentence"]
     if not ratings:
-        raise DataError(f"The archive has no ratings with the columns {', '.join(COLUMNS)}.")
+        raise ZooError(f"The archive has no ratings with the columns {', '.join(COLUMNS)}.")
     lines = ["verb\tframe\tsentence\tmean_rating\tn_ratings\tlabel\n"]
     for item, own in sorted(ratings.items()):
         cells = (

@@ -7,9 +7,9 @@ import numpy as np
 from datasets import DatasetDict, Features, Value
 
 from datamodules.base import SPLITS, CorpusDataModule, check_shares
-from datamodules.errors import DataError
 from datamodules.tables.splitting import MOST_HELD_OUT, split_table
 from datamodules.word_order.grammars import GRAMMARS, LETTERS, spelled
+from zoo.io.errors import ZooError
 
 LENGTHS = range(2, 9)
 ALL_UP_TO, SAMPLE, DRAWS = 4, 600, 400_000
@@ -65,9 +65,9 @@ class WordOrderDataModule(CorpusDataModule):
         self.shares = {"validation": validation, "test": test}
         self.settings = {"language": self.language, "lengths": self.lengths, **self.shares}
         if self.language not in GRAMMARS:
-            raise DataError(f"language must be {' or '.join(GRAMMARS)}, not {language!r}.")
+            raise ZooError(f"language must be {' or '.join(GRAMMARS)}, not {language!r}.")
         if not {*self.lengths} <= {*LENGTHS}:
-            raise DataError(f"lengths must be from 2 to 8, not {self.lengths}.")
+            raise ZooError(f"lengths must be from 2 to 8, not {self.lengths}.")
 
     def build(self) -> DatasetDict:
         labels: dict[str, int] = {}

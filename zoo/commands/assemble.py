@@ -5,7 +5,7 @@ from argparse import Namespace
 from pathlib import Path
 from shlex import join
 
-from zoo.errors import ZooError
+from zoo.io.errors import ZooError
 from zoo.parser import PaperParser, assemble
 from zoo.pretrained import folder
 

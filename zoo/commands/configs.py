@@ -11,8 +11,8 @@ from typing import Any
 import yaml
 
 from datamodules.catalogue import corpora
-from datamodules.text import read_lines
-from zoo.errors import ZooError, did_you_mean
+from zoo.io.errors import ZooError, did_you_mean
+from zoo.io.lines import read_lines
 from zoo.pretrained.catalogue import list_models
 
 BUNDLED = Path(__file__).parent.parent / "configs"

@@ -10,7 +10,7 @@ from typing import Any
 
 from datamodules.catalogue import corpora
 from zoo.commands import configs
-from zoo.errors import ZooError, did_you_mean
+from zoo.io.errors import ZooError, did_you_mean
 
 log = logging.getLogger(__name__)
 
@@ -82,10 +82,10 @@ def _publish(action: str, name: str, arguments: Sequence[str]) -> None:
     from datamodules.base import CorpusDataModule
     from datamodules.origins import fetched
     from datamodules.upstream.fetching import convert
-    from zoo.commands.parser import Parser
+    from zoo.commands.config_parser import ConfigParser
 
     disable_progress_bars()
-    parser, corpus = Parser(prog=f"zoo data {action} {name}"), corpora().get(name)
+    parser, corpus = ConfigParser(prog=f"zoo data {action} {name}"), corpora().get(name)
     add = parser.add_argument
     if action == "build":
         add("--output", type=str, required=True, help="The dataset folder.")

@@ -4,7 +4,7 @@ import logging
 from argparse import Namespace
 
 from zoo import ZooError, load
-from zoo.files import unused
+from zoo.io.files import unused
 
 log = logging.getLogger(__name__)
 

@@ -4,7 +4,7 @@ import logging
 from pathlib import Path
 from typing import Any
 
-from datamodules.errors import DataError
+from zoo.io.errors import ZooError
 
 log = logging.getLogger(__name__)
 
@@ -20,7 +20,7 @@ def read_labelled(model: Any, path: str) -> Any:
             return _held_out(model, data.rows("test"), path, data.fingerprint)
         if (dataset := find_origin(path, None).dataset) is not None:
             if not dataset.get("test"):
-                raise DataError(f"{path} has no test rows.")
+                raise ZooError(f"{path} has no test rows.")
             return _held_out(model, dataset["test"].to_dict(), path, "")
     return _READERS[model.task](model, path)
 
@@ -29,14 +29,14 @@ def _held_out(model: Any, rows: dict[str, list[Any]], path: str, fingerprint: st
     """A corpus's test rows may have been another split's training rows."""
     needed = {"morphology": {"form", "lemma", "features"}, "parsing": {"words", "phrases"}}
     if not needed.get(model.task, set()) <= rows.keys():
-        raise DataError(f"{path} is not a corpus for {model.task}.")
+        raise ZooError(f"{path} is not a corpus for {model.task}.")
     if model.holds_out(fingerprint):
         return rows
     if (unseen := model.unseen(rows)) is None:
         log.warning("This model may have seen these test rows. Its card has held-out figures.")
         return rows
     if not unseen["form"]:
-        raise DataError(
+        raise ZooError(
             f"The model has seen all test rows of {path}. Its card has held-out figures."
         )
     log.info("Scoring the %d test rows that the model has not seen.", len(unseen["form"]))

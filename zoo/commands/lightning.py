@@ -13,12 +13,12 @@ from pytorch_lightning.utilities.exceptions import MisconfigurationException
 from datamodules.base import CorpusDataModule
 from zoo import ZooError, load
 from zoo.commands import configs, starting
-from zoo.commands.parser import Parser, plain_message
+from zoo.commands.config_parser import ConfigParser, plain_message
 from zoo.commands.printing import format_scores, json_lines
-from zoo.commands.training import Training
-from zoo.cores import one_core_each
 from zoo.model import Model
-from zoo.quiet import quiet_lightning
+from zoo.runtime.threads import one_core_each
+from zoo.training.quiet import quiet_lightning
+from zoo.training.recipe import Training
 
 log = logging.getLogger(__name__)
 
@@ -41,7 +41,7 @@ class ZooCLI(LightningCLI):
             subclass_mode_data=True,
             save_config_callback=None,
             seed_everything_default=0,
-            parser_class=Parser,
+            parser_class=ConfigParser,
             parser_kwargs={"prog": "zoo"},
             auto_configure_optimizers=False,
             load_from_checkpoint_support=False,
@@ -136,7 +136,7 @@ class ZooCLI(LightningCLI):
             card={**settings.card, "command": configs.command_line(["fit"], self.arguments[1:])},
         )
         parser = self._parser("fit")
-        assert isinstance(parser, Parser)
+        assert isinstance(parser, ConfigParser)
         with one_core_each():
             scores = training.run(parser.reusable(settings))
         return [format_scores(scores)] if scores else []
@@ -149,7 +149,7 @@ class ZooCLI(LightningCLI):
         if any(argument.startswith("--model") for argument in self.arguments):
             raise ZooError(f"{source} brings its own settings, so --model options cannot apply.")
         model = load(str(source))
-        model.introduce(self.datamodule)
+        self.datamodule.use_facts(model.data_facts())
         if subcommand == "predict":
             batches = self.trainer.predict(
                 model, datamodule=self.datamodule, return_predictions=True

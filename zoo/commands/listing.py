@@ -4,14 +4,7 @@ import json
 from argparse import Namespace
 
 from zoo.pretrained.catalogue import list_models, summarise
-
-# A model shows the first of these pairs that it has.
-HEADLINES = [
-    ("known_lemma_accuracy", "new_lemma_accuracy"),
-    ("root_accuracy", "inflection_accuracy"),
-    ("role_f1", "phrase_f1"),
-    ("mcc", "accuracy"),
-]
+from zoo.tasks import HEADLINES
 
 
 def headline(metrics: dict[str, float]) -> str:

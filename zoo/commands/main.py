@@ -8,19 +8,15 @@ import sys
 from collections.abc import Sequence
 from importlib import import_module
 
-from datamodules.errors import DataError
 from zoo.commands.arguments import CONFIGURED_COMMANDS, build_parser
-from zoo.errors import ZooError, did_you_mean
-from zoo.garbage import collector_paused
+from zoo.io.errors import ZooError, did_you_mean
 
 
 def _dispatch(arguments: list[str]) -> int:
     parser, names = build_parser()
     command = arguments[0] if arguments else "-"
     if command in CONFIGURED_COMMANDS:
-        with collector_paused():
-            module = import_module(f"zoo.commands.{CONFIGURED_COMMANDS[command][0]}")
-        return module.main(arguments)
+        return import_module(f"zoo.commands.{CONFIGURED_COMMANDS[command][0]}").main(arguments)
     if command not in names and not command.startswith("-"):
         raise ZooError(f"There is no command {command!r}.{did_you_mean(command, names)}")
     options, rest = parser.parse_known_args(arguments)
@@ -47,7 +43,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         # The reader, such as `head`, has left. Python would complain again when it flushes.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 1
-    except (ZooError, DataError) as error:
+    except ZooError as error:
         print(f"zoo: {error}", file=sys.stderr)
     except OSError as error:
         place = f"{error.filename}: " if error.filename else ""

@@ -6,12 +6,12 @@ from inspect import signature
 from itertools import islice
 from typing import Any
 
-from datamodules.text import read_lines
 from zoo import lesions, plots
 from zoo.commands.labelled import read_labelled
 from zoo.commands.opening import open_model
-from zoo.errors import ZooError
-from zoo.files import unused
+from zoo.io.errors import ZooError
+from zoo.io.files import unused
+from zoo.io.lines import read_lines
 from zoo.plots.similarity import MAX_POINTS
 from zoo.plots.view import format_of
 

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from zoo.pretrained.card import is_count
+from zoo.tasks import is_count
 
 _encode = json.JSONEncoder(ensure_ascii=False, check_circular=False).encode
 

@@ -7,7 +7,7 @@ from inspect import signature
 from pathlib import Path
 
 from zoo.commands import configs
-from zoo.errors import ZooError, did_you_mean
+from zoo.io.errors import ZooError, did_you_mean
 from zoo.studies import STUDIES
 
 log = logging.getLogger(__name__)
@@ -32,13 +32,13 @@ def main(arguments: Sequence[str]) -> int:
 
 
 def _run(name: str, arguments: Sequence[str]) -> None:
-    from zoo.commands.parser import Parser, placed
-    from zoo.cores import one_core_each
-    from zoo.quiet import quiet_lightning
+    from zoo.commands.config_parser import ConfigParser, placed
+    from zoo.runtime.threads import one_core_each
     from zoo.studies.study import REPORT, RESULTS, write
+    from zoo.training.quiet import quiet_lightning
 
     study = import_module(STUDIES[name]).STUDY
-    parser = Parser(prog=f"zoo reproduce {name}", description=study.title)
+    parser = ConfigParser(prog=f"zoo reproduce {name}", description=study.title)
     add = parser.add_argument
     add("--config", action="config", help="A YAML file with any of these settings.")
     add("--output", type=str, required=True, help="The folder for the results, figures and report.")

@@ -8,12 +8,11 @@ from pathlib import Path
 from typing import Any
 
 from datamodules.tables.streaming import TableStream, Unreadable
-from datamodules.text import line_batches
 from zoo.commands.opening import open_model
 from zoo.commands.printing import json_lines
-from zoo.errors import ZooError
-from zoo.garbage import collector_paused
-from zoo.text import typed_row
+from zoo.io.errors import ZooError
+from zoo.io.lines import line_batches
+from zoo.io.text import typed_row
 
 
 def main(options: Namespace) -> int:
@@ -44,7 +43,6 @@ def _table(model: Any, path: str) -> TableStream:
     return TableStream(path, list(kinds), numeric, {*kinds.values()} <= {"slots", "sequence"})
 
 
-@collector_paused()
 def _show(model: Any, texts: list[Any], as_json: bool) -> int:
     """Returns how many were refused."""
     results = model.predict(texts)

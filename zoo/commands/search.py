@@ -10,17 +10,17 @@ from tqdm import tqdm
 
 from datamodules.base import CorpusDataModule
 from zoo.commands import configs
-from zoo.commands.parser import Parser, placed
+from zoo.commands.config_parser import ConfigParser, placed
 from zoo.commands.printing import format_scores
-from zoo.errors import ZooError
+from zoo.io.errors import ZooError
 from zoo.nas import Search, Settings
 from zoo.nas.search_folder import SearchFolder
 
 log = logging.getLogger(__name__)
 
 
-def _parser() -> Parser:
-    parser = Parser(
+def _parser() -> ConfigParser:
+    parser = ConfigParser(
         prog="zoo search", description="Finds a small, accurate net for a labelled table."
     )
     add = parser.add_argument

@@ -3,7 +3,7 @@
 from typing import Any
 
 from zoo.commands.configs import merged
-from zoo.errors import ZooError
+from zoo.io.errors import ZooError
 from zoo.model import Model
 
 # The config that fits a kind of model, by the start of its name.
@@ -35,4 +35,5 @@ def with_settings(model: Model, changes: dict[str, Any]) -> Model:
         raise ZooError("With --start, the network keeps its sizes. Only its training can change.")
     changed.load_state_dict(weights)
     changed.card, changed.history = model.card, model.history
+    changed.is_trained = True
     return changed

@@ -3,7 +3,7 @@
 from zoo.mcnam.paper.gated import GatedLearner
 from zoo.mcnam.paper.learner import MCNAMV1, MCNAMV2, AdaptiveMCNAM, Learner
 from zoo.mcnam.real.analyser import Analyser
-from zoo.mcnam.results import Analysis, Word
+from zoo.tasks.morphology.results import Analysis, Word
 
 __all__ = [
     "MCNAMV1",

@@ -6,13 +6,13 @@ from typing import Any, NamedTuple
 import torch
 from torch import Tensor
 
-from zoo.errors import ZooError
-from zoo.garbage import collector_paused
-from zoo.hidden import HiddenUnits
+from zoo.io.errors import ZooError
 from zoo.mcnam.core import Core
-from zoo.mcnam.metrics import AnalysisScores, Question, Questions
-from zoo.mcnam.results import MAX_WORD_LENGTH, Word
-from zoo.model import Model, Rows
+from zoo.model import Model
+from zoo.runtime.hidden_units import HiddenUnits
+from zoo.tasks import Rows
+from zoo.tasks.morphology.results import MAX_WORD_LENGTH, Word
+from zoo.tasks.morphology.scores import AnalysisScores, Question, Questions
 
 
 class Heard(NamedTuple):
@@ -69,7 +69,6 @@ class MCNAM(Model):
             gates = wiring.gates()[0].T.detach().double().round(decimals=3).tolist()
             self.history.setdefault("gates", []).append(dict(zip(wiring.tasks, gates, strict=True)))
 
-    @collector_paused()
     def predict(self, forms: Iterable[str]) -> list[Word]:
         """One result for each form, in order."""
         if isinstance(forms, str):

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from zoo.hidden import HiddenUnits, lstm_units
+from zoo.runtime.hidden_units import HiddenUnits, lstm_units
 
 
 def stacked_linear(inputs: Tensor, weight: Tensor, bias: Tensor) -> Tensor:

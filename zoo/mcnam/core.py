@@ -9,10 +9,10 @@ from itertools import accumulate
 import torch
 from torch import Tensor, nn
 
-from zoo.errors import ZooError
-from zoo.hidden import HiddenUnits
+from zoo.io.errors import ZooError
 from zoo.mcnam.cells import CELLS, Cell, Elman, stacked_linear
 from zoo.mcnam.wiring import ModuleSpec, Wiring, module_names
+from zoo.runtime.hidden_units import HiddenUnits
 
 
 def _reverse(steps: Tensor, lengths: Tensor) -> Tensor:

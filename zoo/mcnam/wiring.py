@@ -7,9 +7,9 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from zoo.errors import ZooError, at_most, did_you_mean
+from zoo.io.errors import ZooError, at_most, did_you_mean
 from zoo.mcnam.cells import CELLS
-from zoo.model import MAX_UNITS
+from zoo.runtime.hidden_units import MAX_UNITS
 
 ROOT = "root"
 INFLECTION = "inflection"

@@ -11,8 +11,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from zoo.errors import ZooError, at_most, did_you_mean
-from zoo.model import Rows
+from zoo.io.errors import ZooError, at_most, did_you_mean
+from zoo.tasks import Rows
 
 MAX_CATEGORIES, MAX_SEQUENCE, MAX_CLASSES, MAX_CELLS = 5000, 200, 100, 5000
 _SYNONYMS = {"true": "1", "false": "0", "<na>": ""}  # the last is how pandas shows a gap

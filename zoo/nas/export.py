@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from zoo.errors import ZooError, needed
+from zoo.io.errors import ZooError, needed
 from zoo.nas.encoding import FARTHEST, refuse_first
 from zoo.nas.genome import INPUT, OUTPUT
 from zoo.nas.stack import BIAS

@@ -8,7 +8,7 @@ from graphlib import CycleError, TopologicalSorter
 from itertools import pairwise
 from typing import Any, NamedTuple
 
-from zoo.errors import ZooError
+from zoo.io.errors import ZooError
 
 INPUT, OUTPUT = 0, 1  # the ids of the two layers that every net has
 ACTIVATIONS = ("relu", "tanh", "sigmoid", "linear", "square")  # squares multiply their inputs

@@ -10,21 +10,22 @@ import torch
 from torch import Tensor
 
 from zoo import load
-from zoo.batching import by_length
-from zoo.errors import ZooError
-from zoo.files import replacing
-from zoo.garbage import collector_paused
-from zoo.hidden import HiddenUnits
-from zoo.model import Corpus, Model, Rows
+from zoo.io.errors import ZooError
+from zoo.io.files import replacing
+from zoo.model import Model
 from zoo.nas.encoding import Encoder, Examples, build_vocabulary, refuse_first, with_new_categories
 from zoo.nas.export import graph_inputs, to_onnx
 from zoo.nas.genome import INPUT, Genome
 from zoo.nas.metrics import LOSSES, as_logits, decide, losses, score
 from zoo.nas.passes import outputs_of, training_outputs
-from zoo.nas.results import Judgement
 from zoo.nas.rows import as_columns
 from zoo.nas.stack import Shape, Stack, first_weights
 from zoo.nas.training import BETAS
+from zoo.runtime.batching import by_length
+from zoo.runtime.hidden_units import HiddenUnits
+from zoo.tasks import Rows
+from zoo.tasks.corpus import Corpus
+from zoo.tasks.table.results import Judgement
 
 BATCH_ROWS, BATCH_CHARACTERS = 16_384, 2**18
 _ONE_ORIGIN = "Give either --model.start, a found net, or --model.genome."
@@ -91,16 +92,17 @@ class FoundNet(Model):
         rng = np.random.default_rng(self.hparams["seed"])
         self.stack.set_weights([first_weights(self.genome, shape, rng)])
 
-    def introduce(self, corpus: Corpus) -> None:
-        if self.hparams["vocabulary"] is not None:
-            corpus.follow({"target": self.encoder.target, "columns": self.encoder.kinds})
+    def data_facts(self) -> dict[str, Any]:
+        if self.hparams["vocabulary"] is None:
+            return {}
+        return {"target": self.encoder.target, "columns": self.encoder.kinds}
 
-    def adopt(self, corpus: Corpus) -> None:
+    def build_for(self, corpus: Corpus) -> None:
         if self.hparams["vocabulary"] is None:
             self.hparams["vocabulary"] = build_vocabulary(corpus.rows("train"), corpus.facts())
             self._build()
 
-    def grow(self, corpus: Corpus) -> None:
+    def prepare_fine_tuning(self, corpus: Corpus) -> None:
         """A new category starts as no evidence."""
         weights, old, rows = self.stack.weights(), self.encoder.starts, corpus.rows("train")
         self.hparams["vocabulary"] = with_new_categories(self.hparams["vocabulary"], rows)
@@ -122,11 +124,16 @@ class FoundNet(Model):
     def encode(self, rows: Rows, split: str) -> Examples:
         return self.encoder.labelled(rows)
 
-    def configure_optimizers(self) -> torch.optim.Optimizer:
-        return torch.optim.Adam(self.parameters(), betas=BETAS, eps=1e-12, fused=True)
+    def make_optimizer(self) -> torch.optim.Optimizer:
+        return torch.optim.Adam(
+            self.parameters(),
+            self.hparams["lr"],
+            betas=BETAS,
+            eps=1e-12,
+            fused=self.can_fuse_optimizer,
+        )
 
     def training_step(self, batch: Examples) -> Tensor:
-        self.schedule_lr()
         self.stack.shrink(self.trainer.optimizers[0].param_groups[0]["lr"])
         return losses(
             training_outputs(self.stack, batch, self.hparams["seed"] << 32 | self.global_step),
@@ -158,7 +165,6 @@ class FoundNet(Model):
         pairs = zip(choices.tolist(), chances.tolist(), strict=True)
         return [Judgement(self.encoder.classes[choice], chance) for choice, chance in pairs]
 
-    @collector_paused()
     def predict(self, inputs: Iterable[Mapping[str, Any] | str]) -> list[Judgement]:
         """One result for each row. A net with a single column also takes its value alone."""
         with self.inferring():
@@ -184,7 +190,7 @@ class FoundNet(Model):
         return graph_inputs(self, columns)
 
     def export_onnx(self, path: str | PathLike[str]) -> None:
-        self._require_vocabulary()
+        self.require_vocabulary()
         content = to_onnx(self)
         with replacing(Path(path).expanduser()) as partial:
             partial.write_bytes(content)

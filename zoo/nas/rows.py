@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 from typing import Any
 
-from zoo.errors import ZooError, did_you_mean
-from zoo.model import Rows
+from zoo.io.errors import ZooError, did_you_mean
 from zoo.nas.encoding import key
+from zoo.tasks import Rows
 
 
 def as_columns(inputs: Any, names: list[str]) -> tuple[Rows, dict[int, str]]:

@@ -11,8 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from zoo.cluster import spread
-from zoo.errors import ZooError
-from zoo.model import Corpus
+from zoo.io.errors import ZooError
 from zoo.nas.breeding import breed, paper_fitness
 from zoo.nas.encoding import Encoder, build_vocabulary
 from zoo.nas.genome import Genome
@@ -22,6 +21,7 @@ from zoo.nas.operators import Space, random_genome
 from zoo.nas.settings import Settings
 from zoo.nas.stack import Shape
 from zoo.nas.training import MAX_JUDGED_ROWS, Course
+from zoo.tasks.corpus import Corpus
 
 CROSS_VALIDATED_BELOW = 2500
 

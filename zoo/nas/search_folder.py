@@ -7,8 +7,8 @@ from typing import Any
 
 from pandas import DataFrame
 
-from zoo.errors import ZooError
-from zoo.files import replacing, write_csv
+from zoo.io.errors import ZooError
+from zoo.io.files import replacing, write_csv
 from zoo.nas.model import FoundNet
 from zoo.nas.search import Progress, Search
 from zoo.pretrained import folder

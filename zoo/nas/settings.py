@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from zoo.errors import ZooError
+from zoo.io.errors import ZooError
 
 MAX_POPULATION = 1000
 

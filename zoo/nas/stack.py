@@ -13,8 +13,8 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from zoo.hidden import HiddenUnits
 from zoo.nas.genome import INPUT, OUTPUT, Genome, Layer
+from zoo.runtime.hidden_units import HiddenUnits
 
 BIAS = -1  # stands as the source of a layer's biases
 Weights = dict[str, Tensor]  # one member's, by "source>target", each [source units, target units]

@@ -17,8 +17,8 @@ from zoo.parser.real.models import (
     TreebankRoles,
     TreebankStructure,
 )
-from zoo.parser.results import Parse
 from zoo.parser.stream import Stream
+from zoo.tasks.parsing.results import Parse
 
 __all__ = [
     "PaperClauses",

@@ -9,15 +9,15 @@ from typing import Any, ClassVar, get_args, get_origin
 from torch import nn
 
 from zoo import load
-from zoo.errors import ZooError, did_you_mean
+from zoo.io.errors import ZooError, did_you_mean
 from zoo.model import Model
 from zoo.parser.base import ParsingModel
-from zoo.parser.metrics import LEVELS
-from zoo.parser.results import Parse
 from zoo.parser.stream import Stream
 from zoo.parser.subnet import JOINT, NOT_OWN, Subnet
 from zoo.parser.trace import Trace, trace
 from zoo.pretrained.card import passed_on
+from zoo.tasks.parsing.results import Parse
+from zoo.tasks.parsing.scores import LEVELS
 
 
 class Parser(ParsingModel):
@@ -43,7 +43,7 @@ class Parser(ParsingModel):
 
     def part(self, name: str) -> Subnet:
         """A copy of one subnet that stands alone, to save, score or train further."""
-        self._require_vocabulary()
+        self.require_vocabulary()
         if name not in self.parts:
             raise ZooError(f"There is no subnet {name!r}. The parts are {', '.join(self.parts)}.")
         part: Any = deepcopy(self.parts[name])
@@ -54,7 +54,7 @@ class Parser(ParsingModel):
 
     def tokenise(self, text: str) -> list[str]:
         """The words that `predict` finds in a string."""
-        self._require_vocabulary()
+        self.require_vocabulary()
         return self.word_level.tokenise(text)
 
     def stream(self) -> Stream:
@@ -103,7 +103,7 @@ def assemble(*sources: Model | str | PathLike[str]) -> Parser:
     for name, model in named:
         if not isinstance(model, ParsingModel):
             raise ZooError(f"{name} is a model of {model.task}, not a part of a parser.")
-        model._require_vocabulary()
+        model.require_vocabulary()
         for subnet in model.subnets():
             chosen |= dict.fromkeys(subnet.levels, (name, model, subnet))
     if missing := [level for level in LEVELS if level not in chosen]:

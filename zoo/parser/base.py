@@ -8,13 +8,14 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from zoo.garbage import collector_paused
-from zoo.hidden import HiddenUnits
-from zoo.model import Corpus, Model, Rows
+from zoo.model import Model
 from zoo.parser.interfaces import Pipeline, WordLevel
-from zoo.parser.metrics import LEVELS, Row, score
-from zoo.parser.results import Parse
 from zoo.parser.side_by_side import summed_loss
+from zoo.runtime.hidden_units import HiddenUnits
+from zoo.tasks import Rows
+from zoo.tasks.corpus import Corpus
+from zoo.tasks.parsing.results import Parse
+from zoo.tasks.parsing.scores import LEVELS, Row, score
 
 if TYPE_CHECKING:
     from zoo.parser.subnet import Subnet
@@ -74,7 +75,7 @@ class ParsingModel(Model):
         for subnet in self.subnets():
             subnet.build_seeded(word_level.vocabulary)
 
-    def adopt(self, corpus: Corpus) -> None:
+    def build_for(self, corpus: Corpus) -> None:
         if self.hparams["vocabulary"] is None:
             self.install(self.word_level_class.from_corpus(corpus, self.hparams))
 
@@ -82,19 +83,18 @@ class ParsingModel(Model):
         sentences = Sentences.of(rows)
         return self.word_level.encode(sentences.rows) if split == "train" else sentences
 
-    def configure_optimizers(self) -> torch.optim.Optimizer:
+    def make_optimizer(self) -> torch.optim.Optimizer:
         groups = [
             {
                 "params": subnet.own_parameters(),
-                "peak_lr": subnet.hparams["lr"],
+                "lr": subnet.hparams["lr"],
                 "weight_decay": subnet.hparams["weight_decay"],
             }
             for subnet in self.subnets()
         ]
-        return self.optimiser_class(groups, betas=(0.9, 0.98), fused=True)
+        return self.optimiser_class(groups, betas=(0.9, 0.98), fused=self.can_fuse_optimizer)
 
     def training_step(self, batch: Any) -> Tensor:
-        self.schedule_lr()
         tasks = [
             (partial(subnet.loss, batch, subnet.noise(self.global_step)), subnet.own_parameters())
             for subnet in sorted(self.subnets(), key=lambda own: "roles" not in own.levels)
@@ -117,7 +117,6 @@ class ParsingModel(Model):
             for name, own in self.state_dict().items()
         }
 
-    @collector_paused()
     def parse_rows(self, rows: Iterable[Row]) -> list[Parse]:
         """Where a level has no subnet, the rows' gold parses stand in for it."""
         with self.inferring():

@@ -8,10 +8,10 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from zoo.batching import by_length
-from zoo.model import Corpus
-from zoo.parser.metrics import LEVELS, Row
-from zoo.parser.results import Expectation, Parse
+from zoo.runtime.batching import by_length
+from zoo.tasks.corpus import Corpus
+from zoo.tasks.parsing.results import Expectation, Parse
+from zoo.tasks.parsing.scores import LEVELS, Row
 
 if TYPE_CHECKING:
     from zoo.parser.base import ParsingModel

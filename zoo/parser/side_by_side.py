@@ -6,7 +6,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from zoo.cores import cores, map_on_cores
+from zoo.runtime.threads import cores, map_on_cores
 
 Task = tuple[Callable[[], Tensor], Sequence[Tensor]]  # a loss to compute, and its weights
 

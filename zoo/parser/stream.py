@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from zoo.errors import ZooError
+from zoo.io.errors import ZooError
 from zoo.parser.base import ParsingModel
-from zoo.parser.results import Expectation, Parse
+from zoo.tasks.parsing.results import Expectation, Parse
 
 
 class Stream:

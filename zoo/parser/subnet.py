@@ -7,10 +7,10 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from zoo.errors import ZooError
+from zoo.io.errors import ZooError
 from zoo.parser.base import ParsingModel
-from zoo.parser.metrics import LEVELS
-from zoo.parser.results import Parse
+from zoo.tasks.parsing.results import Parse
+from zoo.tasks.parsing.scores import LEVELS
 
 JOINT = "clauses"  # the name of the Clause Structure and Interclause levels as one module
 NOT_OWN = ("vocabulary", "word_level")  # the hyperparameters of the Word level

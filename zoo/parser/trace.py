@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from zoo.errors import ZooError, at_most
+from zoo.io.errors import ZooError, at_most
 from zoo.parser.base import ParsingModel
 from zoo.parser.interfaces import Unit
 

@@ -8,14 +8,14 @@ import numpy as np
 from matplotlib.figure import Figure
 from pandas import DataFrame, concat
 
-from zoo.errors import ZooError
+from zoo.io.errors import ZooError
 from zoo.parser.assembly import Parser
-from zoo.parser.metrics import LEVELS
 from zoo.parser.paper.blocks import CLAUSES
 from zoo.parser.trace import Trace
 from zoo.plots.fonts import isolated, width
 from zoo.plots.style import COLOURS, heatmap, panels, short
 from zoo.plots.view import View, opened
+from zoo.tasks.parsing.scores import LEVELS
 
 MOST_SHOWN, LEAST_SHOWN = 24, 0.4
 

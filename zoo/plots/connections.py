@@ -7,7 +7,7 @@ import torch
 from pandas import DataFrame, concat
 from scipy.linalg import block_diag
 
-from zoo.errors import ZooError, at_most
+from zoo.io.errors import ZooError, at_most
 from zoo.mcnam.base import MCNAM
 from zoo.plots.similarity import MAX_MODULES
 from zoo.plots.style import heatmap, legend_below, panels, series, short

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from pandas import DataFrame
 
-from zoo.errors import ZooError
+from zoo.io.errors import ZooError
 from zoo.plots.style import as_label, legend_below, panels, series
 from zoo.plots.view import View
 

@@ -6,7 +6,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 from pandas import DataFrame
 
-from zoo.errors import ZooError
+from zoo.io.errors import ZooError
 from zoo.nas.genome import INPUT, OUTPUT
 from zoo.nas.model import FoundNet
 from zoo.plots.graph import genomes

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from pandas import DataFrame, concat
 
-from zoo.errors import ZooError, at_most
+from zoo.io.errors import ZooError, at_most
 from zoo.mcnam.base import MCNAM
 from zoo.plots.fonts import is_right_to_left, isolated
 from zoo.plots.style import COLOURS, panels, series, short

@@ -10,12 +10,12 @@ from matplotlib.figure import Figure
 from matplotlib.patches import FancyBboxPatch
 from pandas import DataFrame
 
-from zoo.errors import ZooError, at_most
+from zoo.io.errors import ZooError, at_most
 from zoo.parser.assembly import Parser
-from zoo.parser.results import Parse
 from zoo.plots.fonts import is_right_to_left, isolated, width
 from zoo.plots.style import COLOURS, short
 from zoo.plots.view import View, opened
+from zoo.tasks.parsing.results import Parse
 
 MAX_WORDS = 60
 # In points.

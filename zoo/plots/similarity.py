@@ -9,7 +9,7 @@ from matplotlib.lines import Line2D
 from pandas import DataFrame, concat
 from scipy.cluster.hierarchy import dendrogram, linkage
 
-from zoo.errors import ZooError, at_most
+from zoo.io.errors import ZooError, at_most
 from zoo.mcnam.base import MCNAM
 from zoo.plots.fonts import isolated
 from zoo.plots.hearing import phones_of

@@ -10,8 +10,8 @@ from matplotlib.figure import Figure
 from matplotlib.text import Text
 from pandas import DataFrame
 
-from zoo.errors import ZooError
-from zoo.files import replacing, write_csv
+from zoo.io.errors import ZooError
+from zoo.io.files import replacing, write_csv
 from zoo.plots.fonts import families
 
 FORMATS = ("png", "svg", "pdf", "csv")

@@ -6,43 +6,13 @@ from typing import Any
 
 import yaml
 
-_MORPHOLOGY = {
-    "accuracy": "The first analysis has the lemma and the features of a gold analysis",
-    "known_lemma_accuracy": "The same, for new forms of lemmas seen in training",
-    "new_lemma_accuracy": "The same, for forms of lemmas never seen",
-    "root_accuracy": "The lemma is right",
-    "inflection_accuracy": "The inflections are right",
-    "gold_probability": "The mean probability of the likeliest right analysis",
-    "calibration_error": "Expected calibration error of the first analysis, over 10 bins",
-}
-_PARSING = {
-    "accuracy": "The whole parse is right (of a single subnet: its own level, on gold input)",
-    "role_f1": "Links from a verb to its agent or patient, right if the head is in the gold span",
-    "phrase_f1": "Phrase spans",
-    "clause_f1": "Each phrase's clause",
-    "all_roles_f1": "All roles, with exactly the gold head",
-    "attachment_f1": "What each phrase modifies",
-    "interclause_f1": "Each dependent clause's relation, parent and antecedent",
-    "*": "The whole parse is right, among sentences with this construction",
-}
-_TABLE = {
-    "mcc": "Matthews' correlation: 1 if all are right, 0 for a constant guess",
-    "accuracy": "The label is right",
-    "balanced_accuracy": "The same, as a mean over the classes",
-    "log_loss": "The mean negative log probability of the right label",
-}
-MEANINGS = {"morphology": _MORPHOLOGY, "parsing": _PARSING, "table": _TABLE}
-UNITS = {"morphology": "forms", "parsing": "sentences", "table": "rows"}
+from zoo.tasks import MEANINGS, UNITS, is_count
+
 _LANGUAGE = re.compile("[a-z]{2,3}")
 _LICENCE = re.compile(
     r"mit|apache-2\.0|bsd-[23]-clause|[al]?gpl-3\.0|mpl-2\.0|cc0-1\.0|odbl|unlicense|unknown"
     r"|cc-by(-nc)?(-sa)?-[34]\.0|cc-by(-nc)?-nd-4\.0"
 )
-
-
-def is_count(metric: str) -> bool:
-    """Whether it tells how many items were scored."""
-    return metric.endswith(tuple(UNITS.values()))
 
 
 def passed_on(cards: Sequence[Mapping[str, Any]], keys: Sequence[str]) -> dict[str, Any]:

@@ -5,7 +5,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from zoo.errors import ZooError, did_you_mean
+from zoo.io.errors import ZooError, did_you_mean
 from zoo.pretrained import folder
 
 _PACKAGE = Path(__file__).parent.parent

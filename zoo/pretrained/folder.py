@@ -14,7 +14,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from zoo.errors import ZooError
+from zoo.io.errors import ZooError
 
 if TYPE_CHECKING:
     from torch import Tensor

@@ -10,7 +10,7 @@ from typing import IO, Any
 import torch
 from torch.overrides import TorchFunctionMode
 
-from zoo.errors import ZooError
+from zoo.io.errors import ZooError
 
 SPARE_NUMBERS = 2**25  # for the tables that follow from a vocabulary, and are not stored
 MAX_PICKLE_BYTES, MAX_DEPTH = 2**26, 20

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from huggingface_hub import CommitOperationAdd, HfApi, errors, hf_hub_download
 
-from zoo.errors import ZooError
+from zoo.io.errors import ZooError
 from zoo.pretrained import folder
 
 _LOG_IN = "log in with `hf auth login`, or set HF_TOKEN"

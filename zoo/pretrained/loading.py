@@ -1,6 +1,5 @@
 """Opens model folders and Lightning checkpoints, strictly."""
 
-from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -8,25 +7,10 @@ import torch
 from safetensors import SafetensorError
 from safetensors.torch import load
 
-from zoo.errors import ZooError
+from zoo.io.errors import ZooError
 from zoo.model import Model
 from zoo.pretrained import folder, guards
-
-# A file names a kind, never code to import.
-KINDS = {
-    "mcnam-analyser": ("zoo.mcnam", "Analyser"),
-    "mcnam-learner": ("zoo.mcnam", "Learner"),
-    "mcnam-v1": ("zoo.mcnam", "MCNAMV1"),
-    "mcnam-v2": ("zoo.mcnam", "MCNAMV2"),
-    "mcnam-adaptive": ("zoo.mcnam", "AdaptiveMCNAM"),
-    "mcnam-gated": ("zoo.mcnam", "GatedLearner"),
-    "nas-net": ("zoo.nas", "FoundNet"),
-    **{
-        f"parser-{body}-{part}".lower().removesuffix("-parser"): ("zoo.parser", body + part)
-        for body in ("Paper", "Treebank")
-        for part in ("Parser", "Phrase", "Structure", "Roles", "Interclause", "Clauses")
-    },
-}
+from zoo.registry import find_class
 
 
 def load_path(path: Path) -> Model:
@@ -62,17 +46,13 @@ def read_checkpoint(path: Path) -> dict[str, Any]:
 
 def build(config: dict[str, Any], weights: dict[str, torch.Tensor], source: Path) -> Model:
     """`source` is the file of the weights."""
-    if config["kind"] not in KINDS:
-        raise ZooError(
-            f"{source} holds a kind of model that this release lacks: {config['kind']!r}."
-        )
-    module, name = KINDS[config["kind"]]
-    kind, settings = getattr(import_module(module), name), config["hyperparameters"]
+    kind, settings = find_class(config["kind"], Model), config["hyperparameters"]
     # Only a model that has yet to be built may name other models and folders.
     if not settings.get("vocabulary") or settings.get("start") or settings.get("word_level"):
         raise ZooError(f"{source} has settings that make no model: they are from before training.")
     try:
-        with guards.Allowance(source.stat().st_size):
+        # New layers draw weights, which must not use up the host's random numbers.
+        with guards.Allowance(source.stat().st_size), torch.random.fork_rng(devices=[]):
             model: Model = kind(**settings)
     except Exception as error:  # the settings may be anyone's
         cause = error if isinstance(error, ZooError | MemoryError) else repr(error)
@@ -83,4 +63,5 @@ def build(config: dict[str, Any], weights: dict[str, torch.Tensor], source: Path
         detail = str(error).splitlines()[:2][-1].strip()
         raise ZooError(f"The weights in {source} do not match its settings. {detail}") from None
     model.card, model.history = config["card"], config.get("history", {})
+    model.is_trained = True
     return model.eval()

@@ -6,8 +6,8 @@ import torch
 from pytorch_lightning import Callback, Trainer
 
 from datamodules.base import CorpusDataModule
-from zoo.progress import Progress
-from zoo.quiet import quiet_lightning
+from zoo.training.progress import EpochBar
+from zoo.training.quiet import quiet_lightning
 
 
 def fit(
@@ -18,7 +18,7 @@ def fit(
             accelerator=torch.device(device).type,
             devices=1,
             max_epochs=epochs,
-            callbacks=[*callbacks, Progress(title)],
+            callbacks=[*callbacks, EpochBar(title)],
             logger=False,
             enable_checkpointing=False,
             enable_model_summary=False,

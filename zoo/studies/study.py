@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from matplotlib.figure import Figure
 from pandas import DataFrame
 
-from zoo.files import write_csv
+from zoo.io.files import write_csv
 
 RESULTS, REPORT = "results.csv", "report.md"
 

@@ -87,13 +87,12 @@ class GatedLearner(Stack):
     def probabilities(self, net_inputs: Tensor) -> Tensor:
         return net_inputs.softmax(-1)
 
-    def configure_optimizers(self) -> torch.optim.Optimizer:
+    def make_optimizer(self) -> torch.optim.Optimizer:
         # Adam treats each weight alone, so the networks of a stack stay independent.
         lr = self.hparams["lr"]
-        return torch.optim.AdamW(self.parameters(), lr, (0.9, 0.99), weight_decay=0.1, fused=True)
-
-    def on_train_batch_start(self, batch: Any, batch_idx: int) -> None:
-        self.schedule_lr()
+        return torch.optim.AdamW(
+            self.parameters(), lr, (0.9, 0.99), weight_decay=0.1, fused=self.can_fuse_optimizer
+        )
 
     def training_step(self, words: Words) -> Tensor:
         noise = Noise(self.seeds, self.current_epoch, words)

@@ -8,8 +8,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from zoo.cores import one_core_each
-from zoo.errors import ZooError
+from zoo.io.errors import ZooError
 from zoo.mcnam.base import Outputs
 from zoo.mcnam.cells import Elman
 from zoo.mcnam.core import Readout
@@ -17,6 +16,7 @@ from zoo.mcnam.paper.online import Lessons, Pace, learn_online
 from zoo.mcnam.paper.stack import Stack
 from zoo.mcnam.paper.vocabulary import Words
 from zoo.mcnam.wiring import competition, interference
+from zoo.runtime.threads import one_core_each
 
 V1_MODULES = [{"units": 30}]
 V2_MODULES = [{"units": 15, "tasks": ["root"]}, {"units": 15, "tasks": ["inflection"]}]

@@ -8,15 +8,16 @@ from typing import Any, ClassVar
 import torch
 from torch import Tensor
 
-from zoo.batching import by_length
-from zoo.errors import ZooError, at_most
+from zoo.io.errors import ZooError, at_most
 from zoo.mcnam.base import MCNAM, Heard, Outputs
 from zoo.mcnam.core import Core, initialise
-from zoo.mcnam.metrics import Questions
 from zoo.mcnam.paper.vocabulary import Vocabulary, WholeEpoch, Words, build_vocabulary
-from zoo.mcnam.results import LEAST_PROBABILITY, Analysis, Word
 from zoo.mcnam.wiring import ModuleSpec
-from zoo.model import Corpus, Rows
+from zoo.runtime.batching import by_length
+from zoo.tasks import Rows
+from zoo.tasks.corpus import Corpus
+from zoo.tasks.morphology.results import LEAST_PROBABILITY, Analysis, Word
+from zoo.tasks.morphology.scores import Questions
 
 BATCH_PHONES, BATCH_ANALYSES = 32_768, 2**24
 MAX_NETWORKS = 50_000
@@ -55,7 +56,7 @@ class Stack(MCNAM):
         self.build_outputs()
         initialise(self, self.seeds, self.hparams.get("weight_range"))
 
-    def adopt(self, corpus: Corpus) -> None:
+    def build_for(self, corpus: Corpus) -> None:
         if "phones" not in corpus.facts():
             raise ZooError("This model learns generated languages. For a file, use the Analyser.")
         entries = build_vocabulary(corpus.rows("train"), corpus.facts()["phones"])
@@ -73,7 +74,7 @@ class Stack(MCNAM):
             for root in roots[:: max(1, len(roots) // SAMPLE_ROOTS)][:SAMPLE_ROOTS]
         ]
 
-    def grow(self, corpus: Corpus) -> None:
+    def prepare_fine_tuning(self, corpus: Corpus) -> None:
         """For another language, the hidden modules stay and the output units start anew."""
         if "phones" in corpus.facts():
             entries = build_vocabulary(corpus.rows("train"), corpus.facts()["phones"])

@@ -11,9 +11,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from zoo.errors import ZooError, at_most
+from zoo.io.errors import ZooError, at_most
 from zoo.mcnam.wiring import ROOT
-from zoo.model import Rows
+from zoo.tasks import Rows
 
 BOUNDARY = 0  # the phone without features that starts each word; it also pads
 MAX_TASKS, MAX_ANALYSES = 20, 2**22

@@ -10,12 +10,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from zoo.batching import by_length
-from zoo.cores import Result
-from zoo.errors import ZooError
+from zoo.io.errors import ZooError
 from zoo.mcnam.base import MCNAM, Heard, Outputs
 from zoo.mcnam.core import Core
-from zoo.mcnam.metrics import Questions
 from zoo.mcnam.real import objective
 from zoo.mcnam.real.arbiter import Arbiter
 from zoo.mcnam.real.candidates import Candidates
@@ -26,9 +23,13 @@ from zoo.mcnam.real.lexicon import EMPTY, LemmaShapes, Paradigms
 from zoo.mcnam.real.network import Network
 from zoo.mcnam.real.samples import trained_forms
 from zoo.mcnam.real.vocabulary import Vocabulary, build_vocabulary
-from zoo.mcnam.results import Word, bundle_key
 from zoo.mcnam.wiring import ModuleSpec
-from zoo.model import Corpus, Rows
+from zoo.runtime.batching import by_length
+from zoo.runtime.threads import Result
+from zoo.tasks import Rows
+from zoo.tasks.corpus import Corpus
+from zoo.tasks.morphology.results import Word, bundle_key
+from zoo.tasks.morphology.scores import Questions
 
 V2_MODULES = [
     {"cell": "lstm", "units": 32, "backward": True, "tasks": ["root"]},
@@ -97,7 +98,7 @@ class Analyser(MCNAM):
         self.paradigms = Paradigms(self.vocabulary)
         self.shapes = LemmaShapes(self.vocabulary)
 
-    def adopt(self, corpus: Corpus) -> None:
+    def build_for(self, corpus: Corpus) -> None:
         """Makes room for the rows' new letters, lemmas and tags, and keeps what was learned."""
         entries = build_vocabulary(corpus.rows("train"), self.hparams["vocabulary"])
         learned = self.state_dict()
@@ -105,7 +106,7 @@ class Analyser(MCNAM):
         self._build(entries)
         for name, weight in self.named_parameters():
             weight.requires_grad_(name not in frozen)
-        self.take_weights(learned)
+        self.copy_old_weights(learned)
         # Every process fills these in alike, and gloo cannot send 16-bit integers.
         self._ddp_params_and_buffers_to_ignore = [name for name, _ in self.named_buffers()]
 
@@ -132,12 +133,15 @@ class Analyser(MCNAM):
     def knows(self, lemma: str) -> bool:
         return self.vocabulary.orthography.fold(lemma) in self.vocabulary.roots
 
-    def configure_optimizers(self) -> torch.optim.Optimizer:
+    def make_optimizer(self) -> torch.optim.Optimizer:
         lr, decay = self.hparams["lr"], self.hparams["weight_decay"]
-        return torch.optim.AdamW(self.parameters(), lr, (0.9, 0.98), weight_decay=decay, fused=True)
+        return torch.optim.AdamW(
+            self.parameters(), lr, (0.9, 0.98), weight_decay=decay, fused=self.can_fuse_optimizer
+        )
 
-    def on_train_batch_start(self, batch: Any, batch_idx: int) -> None:
-        self.schedule_lr()
+    def on_train_epoch_start(self) -> None:
+        super().on_train_epoch_start()
+        torch.manual_seed(self.epoch_seed)
 
     def training_step(self, batch: tuple[Words, Targets]) -> Tensor:
         words, targets = batch

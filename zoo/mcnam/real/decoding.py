@@ -8,7 +8,7 @@ from torch import Tensor
 from zoo.mcnam.real.candidates import Candidates, maximum_by_word
 from zoo.mcnam.real.spelling import known_lemma, new_lemma
 from zoo.mcnam.real.vocabulary import Vocabulary
-from zoo.mcnam.results import LEAST_PROBABILITY, Analysis
+from zoo.tasks.morphology.results import LEAST_PROBABILITY, Analysis
 
 
 def list_analyses(

@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from zoo.errors import ZooError
+from zoo.io.errors import ZooError
 from zoo.mcnam.echoes import echoes
 from zoo.mcnam.real.vocabulary import (
     CAPITAL_START,
@@ -19,8 +19,8 @@ from zoo.mcnam.real.vocabulary import (
     START,
     Vocabulary,
 )
-from zoo.mcnam.results import MAX_WORD_LENGTH, bundle_key
-from zoo.model import Rows
+from zoo.tasks import Rows
+from zoo.tasks.morphology.results import MAX_WORD_LENGTH, bundle_key
 
 
 class Words(NamedTuple):

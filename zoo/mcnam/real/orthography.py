@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 from unicodedata import combining, normalize
 
-from zoo.text import INVISIBLE
+from zoo.io.text import INVISIBLE
 
 APOSTROPHES = "'\u02bc\u2019\u2018\u02bb\u02b9\ua78c`\u00b4"
 # Hebrew and Arabic vowel points, which writers may add or leave out.

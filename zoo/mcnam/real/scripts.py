@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from zoo.errors import at_most
+from zoo.io.errors import at_most
 
 # Folded text holds no white space but the blank, so these cannot clash with a letter.
 KEEP = "\t"  # any letter, carried over to the lemma

@@ -7,12 +7,12 @@ from unicodedata import combining, normalize
 
 import numpy as np
 
-from zoo.errors import at_most
+from zoo.io.errors import at_most
 from zoo.mcnam.real.dimensions import infer_dimensions
 from zoo.mcnam.real.orthography import POINTS, Orthography
 from zoo.mcnam.real.scripts import Matcher, Script, Speller, collect
-from zoo.mcnam.results import bundle_key
-from zoo.model import Rows
+from zoo.tasks import Rows
+from zoo.tasks.morphology.results import bundle_key
 
 PADDING, START, CAPITAL_START, END, UNKNOWN, FIRST_LETTER = range(6)
 NO_SCRIPT = 0  # fits every word, and stands for a lemma that no script spells

@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from zoo.parser.metrics import Row
 from zoo.parser.paper.blocks import (
     ALL_BLOCKS,
     BLOCKS,
@@ -17,7 +16,8 @@ from zoo.parser.paper.blocks import (
     Timeline,
     gated,
 )
-from zoo.parser.results import MAIN, RELATIVE, SUBORDINATE
+from zoo.tasks.parsing.results import MAIN, RELATIVE, SUBORDINATE
+from zoo.tasks.parsing.scores import Row
 
 NO_CLAUSE = CLAUSES  # an empty block, or a phrase that the next one repeats
 NO_ROLE, ACTION, FIRST_ROLE = range(3)

@@ -6,8 +6,7 @@ from typing import Any, ClassVar
 import numpy as np
 from torch import Tensor, nn
 
-from zoo.errors import ZooError
-from zoo.model import Corpus
+from zoo.io.errors import ZooError
 from zoo.parser.assembly import Parser
 from zoo.parser.base import ParsingModel
 from zoo.parser.paper.optimiser import MuonAdamW
@@ -16,6 +15,7 @@ from zoo.parser.paper.pipeline import PaperPipeline
 from zoo.parser.paper.upper import ClauseNetwork, RoleNetwork
 from zoo.parser.paper.words import Batch, Lexicon
 from zoo.parser.subnet import Subnet
+from zoo.tasks.corpus import Corpus
 
 Settings = dict[str, Any] | None
 SENTENCES_IN_A_LOSS = 32  # a fixed divisor, so that a sentence weighs the same in any batch
@@ -130,7 +130,7 @@ class PaperParser(_ForTheLexicon, Parser):
 
     def add_word(self, word: str, like: str | None = None, features: Iterable[str] = ()) -> None:
         """Adds or changes a word without training: `like` a known word, or with `features`."""
-        self._require_vocabulary()
+        self.require_vocabulary()
         if like is not None and (problem := self.word_level.refusal([like])):
             raise ZooError(problem)
         features = features.split() if isinstance(features, str) else features

@@ -6,10 +6,10 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from zoo.hidden import HiddenUnits
 from zoo.parser.paper.blocks import ALL_BLOCKS, BLOCKS, GATES, SLOTS, Blocks, Timeline, gated
 from zoo.parser.paper.gold import Gold
 from zoo.parser.paper.units import OUTPUT_GAIN, Connections, Units, weighted_loss
+from zoo.runtime.hidden_units import HiddenUnits
 
 
 class PhraseNetwork(nn.Module):

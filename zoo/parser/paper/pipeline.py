@@ -10,7 +10,6 @@ import torch
 from torch import Tensor
 
 from zoo.parser.interfaces import Pipeline, Unit
-from zoo.parser.metrics import Row
 from zoo.parser.paper.blocks import (
     ALL_BLOCKS,
     BLOCKS,
@@ -27,7 +26,8 @@ from zoo.parser.paper.gold import FIRST_ROLE, NO_CLAUSE, NO_HOST, RELATIONS, Gol
 from zoo.parser.paper.reading import Outcome, Reading
 from zoo.parser.paper.upper import Below
 from zoo.parser.paper.words import Lexicon
-from zoo.parser.results import MAIN, Expectation, Parse
+from zoo.tasks.parsing.results import MAIN, Expectation, Parse
+from zoo.tasks.parsing.scores import Row
 
 
 @dataclass(slots=True)

@@ -11,8 +11,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import cross_entropy
 
-from zoo.hidden import HiddenUnits
 from zoo.parser.paper.blocks import BLOCKS
+from zoo.runtime.hidden_units import HiddenUnits
 
 # With these factors on its weights a unit is a tanh unit, which torch computes far more slowly.
 INPUT_GAIN = OUTPUT_GAIN = 2

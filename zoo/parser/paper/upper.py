@@ -7,10 +7,10 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from zoo.hidden import HiddenUnits
 from zoo.parser.paper.blocks import BLOCKS, CLAUSES, SLOTS, TICKS, Blocks, Timeline
 from zoo.parser.paper.gold import FIRST_ROLE, IGNORED, NO_CLAUSE, RELATIONS, Gold
 from zoo.parser.paper.units import OUTPUT_GAIN, Connections, Layer, weighted_loss
+from zoo.runtime.hidden_units import HiddenUnits
 
 EARLY_WEIGHT = 0.5  # of all the ticks before the last, which weighs 1
 

@@ -7,12 +7,12 @@ from typing import Any, Self
 import numpy as np
 from torch import Tensor
 
-from zoo.errors import ZooError, at_most, did_you_mean
-from zoo.model import Corpus
+from zoo.io.errors import ZooError, at_most, did_you_mean
 from zoo.parser.interfaces import WordLevel
-from zoo.parser.metrics import Row
 from zoo.parser.paper.blocks import EMPTY, Timeline
 from zoo.parser.paper.gold import Gold
+from zoo.tasks.corpus import Corpus
+from zoo.tasks.parsing.scores import Row
 
 _TOKEN = re.compile(r"\w+(?:['’-]\w+)*|\.\.\.|\S")
 _SILENCE = re.compile(r"[.,;:!?…\"“”'‘’()–—-]*")

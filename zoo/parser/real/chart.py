@@ -6,8 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from zoo.parser.metrics import Row
-from zoo.parser.results import (
+from zoo.tasks.parsing.results import (
     COORDINATE,
     MAIN,
     RELATIVE,
@@ -17,6 +16,7 @@ from zoo.parser.results import (
     Structure,
     put_together,
 )
+from zoo.tasks.parsing.scores import Row
 
 # A word's place: in no phrase, before or after its phrase's head, or that head, perhaps a verb.
 OUTSIDE, BEFORE, AFTER, HEAD, ACTION = PLACES = range(5)

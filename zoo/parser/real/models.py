@@ -5,14 +5,14 @@ from typing import Any, ClassVar
 import numpy as np
 from torch import Tensor, nn
 
-from zoo.errors import ZooError, at_most
-from zoo.model import Corpus
+from zoo.io.errors import ZooError, at_most
 from zoo.parser.assembly import Parser
 from zoo.parser.base import ParsingModel
 from zoo.parser.real.network import Network
 from zoo.parser.real.pipeline import TreebankPipeline
 from zoo.parser.real.words import MAX_LOOKAHEAD, Batch, OpenVocabulary
 from zoo.parser.subnet import Subnet
+from zoo.tasks.corpus import Corpus
 
 Settings = dict[str, Any] | None
 MAX_LAYERS = 16
@@ -153,12 +153,12 @@ class TreebankParser(_ForTreebanks, Parser):
         self.save_hyperparameters(logger=False)
         self.make_parts()
 
-    def grow(self, corpus: Corpus) -> None:
+    def prepare_fine_tuning(self, corpus: Corpus) -> None:
         """Adds new spellings, tags and roles. A subnet alone adds none, to fit its parser still."""
         assert isinstance(self.word_level, OpenVocabulary)
         learned, known = self.state_dict(), len(self.hparams["vocabulary"]["features"])
         self.install(self.word_level.extended(corpus))
-        self.take_weights(learned)
+        self.copy_old_weights(learned)
         for subnet in self.subnets():  # a new feature starts as an unknown one, which is row 0
             table = subnet.get_parameter("network.reader.table").data
             table[1 + known :] = table[0]

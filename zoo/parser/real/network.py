@@ -8,12 +8,12 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits
 
-from zoo.hidden import HiddenUnits, lstm_units
 from zoo.parser.real.chart import HEAD, PLACES
 from zoo.parser.real.labels import LABELS
 from zoo.parser.real.links import choice_loss
 from zoo.parser.real.reader import Reader
 from zoo.parser.real.words import Batch, Texts
+from zoo.runtime.hidden_units import HiddenUnits, lstm_units
 
 WORDS_IN_A_LOSS = 512  # a fixed divisor, so that a word weighs the same in any batch
 

@@ -10,11 +10,11 @@ from torch import Tensor
 
 from zoo.parser.base import ParsingModel
 from zoo.parser.interfaces import LEAST_EXPECTED, Pipeline, Unit
-from zoo.parser.metrics import LEVELS, Row
 from zoo.parser.real.chart import HEAD, RELATIONS, Chart, read_chart
 from zoo.parser.real.window import State, Window, features_of, slide
 from zoo.parser.real.words import OpenVocabulary, Texts
-from zoo.parser.results import Expectation, Parse
+from zoo.tasks.parsing.results import Expectation, Parse
+from zoo.tasks.parsing.scores import LEVELS, Row
 
 MAX_UNLABELLED = 8  # words that a stream reads before it labels them unasked
 PLACE_NAMES = ("in no phrase", "before a head", "after a head", "head", "verb")

@@ -6,7 +6,7 @@ import torch
 from safetensors import safe_open
 from torch import Tensor
 
-from zoo.errors import ZooError
+from zoo.io.errors import ZooError
 
 SCALE = 32  # steps of a stored integer in one standard deviation
 _TABLE = "word_embeddings.weight"

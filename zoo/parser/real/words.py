@@ -11,15 +11,16 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from zoo.errors import ZooError, at_most, did_you_mean
-from zoo.model import MAX_UNITS, Corpus
+from zoo.io.errors import ZooError, at_most, did_you_mean
+from zoo.io.text import INVISIBLE
+from zoo.model import MAX_UNITS
 from zoo.parser.base import ParsingModel
 from zoo.parser.interfaces import WordLevel
-from zoo.parser.metrics import Row
 from zoo.parser.real.chart import HEAD, Chart, gold_links, gold_places
 from zoo.parser.real.tokeniser import Tokeniser, learn_conventions
 from zoo.parser.real.vectors import SCALE, distil
-from zoo.text import INVISIBLE
+from zoo.tasks.corpus import Corpus
+from zoo.tasks.parsing.scores import Row
 
 DEFAULTS = {"features": 8000, "vectors": None, "vector_size": 128, "like": None}
 MAX_LOOKAHEAD = 4

@@ -7,10 +7,10 @@ from threading import Lock
 from typing import Any
 
 from zoo import plots
-from zoo.errors import ZooError, needed
+from zoo.io.errors import ZooError, needed
+from zoo.io.text import typed_row
 from zoo.lesions import lesion
 from zoo.plots.nesting import MAX_WORDS, nested
-from zoo.text import typed_row
 
 NO_LESION, MAX_CHARACTERS, DPI = "none", 1000, 144
 _drawing = Lock()  # matplotlib's caches are shared

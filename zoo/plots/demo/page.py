@@ -5,9 +5,9 @@ import os
 from collections.abc import Mapping
 from typing import Any
 
-from zoo.errors import ZooError, needed
-from zoo.parser.metrics import LEVELS
+from zoo.io.errors import ZooError, needed
 from zoo.plots.demo.answers import MAX_CHARACTERS, NO_LESION, Answers, text
+from zoo.tasks.parsing.scores import LEVELS
 
 os.environ["GRADIO_ANALYTICS_ENABLED"] = "False"
 gr = needed("gradio", "demo")

@@ -10,7 +10,7 @@ from typing import Any
 import yaml
 
 import zoo
-from zoo.errors import ZooError
+from zoo.io.errors import ZooError
 
 APP = """import json
 from pathlib import Path

@@ -7,7 +7,7 @@ from pandas import DataFrame, concat
 from scipy.stats import chisquare, fisher_exact
 
 from datamodules.artificial.datamodule import ArtificialDataModule
-from zoo.errors import ZooError
+from zoo.io.errors import ZooError
 from zoo.mcnam import AdaptiveMCNAM
 from zoo.plots.accuracy import counts
 from zoo.studies.mcnam.sharing import AFFIXES, RULES, WITH_1, WITH_2

@@ -11,7 +11,7 @@ from torch import Tensor
 
 from datamodules.artificial.datamodule import ArtificialDataModule
 from zoo.cluster import spread
-from zoo.errors import ZooError
+from zoo.io.errors import ZooError
 from zoo.lesions import SEVERITIES, choose
 from zoo.mcnam import Learner
 from zoo.plots.accuracy import curves

@@ -13,7 +13,7 @@ from pytorch_lightning import Callback, LightningModule, Trainer
 
 from datamodules.artificial.datamodule import ArtificialDataModule
 from zoo.cluster import spread
-from zoo.errors import ZooError
+from zoo.io.errors import ZooError
 from zoo.mcnam.paper.online import BLOCK
 from zoo.mcnam.paper.stack import Stack
 from zoo.studies.fitting import fit

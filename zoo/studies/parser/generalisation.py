@@ -11,7 +11,6 @@ from datamodules.grammar.lexicon import pattern, with_other_ids
 from datamodules.grammar.substitutions import SUBSTITUTIONS, substituted
 from datamodules.parses.rows import Row
 from zoo.parser import PaperParser
-from zoo.parser.metrics import score
 from zoo.plots.accuracy import bars
 from zoo.studies.parser.training import (
     PAPER_SIZE,
@@ -25,6 +24,7 @@ from zoo.studies.parser.training import (
 )
 from zoo.studies.statistics import Estimate, estimates
 from zoo.studies.study import Claim, Findings, Study
+from zoo.tasks.parsing.scores import score
 
 TRAINING, IDS, NEW = "training sentences", "other IDs", "new patterns"
 TRIES = 3000

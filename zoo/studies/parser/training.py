@@ -10,7 +10,7 @@ from pandas import DataFrame
 from datamodules.grammar.datamodule import GrammarDataModule, paper_row
 from datamodules.parses.rows import Row, as_columns
 from zoo.cluster import spread
-from zoo.errors import ZooError
+from zoo.io.errors import ZooError
 from zoo.parser import PaperParser, assemble
 from zoo.parser.base import ParsingModel
 from zoo.studies.fitting import fit

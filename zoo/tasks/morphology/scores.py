@@ -10,8 +10,8 @@ from torchmetrics import Metric
 from torchmetrics.functional.classification import binary_calibration_error
 from torchmetrics.utilities import dim_zero_cat
 
-from zoo.mcnam.results import Word, bundle_key
-from zoo.model import Rows
+from zoo.tasks import Rows
+from zoo.tasks.morphology.results import Word, bundle_key
 
 
 class Question(NamedTuple):

@@ -11,7 +11,7 @@ from queue import SimpleQueue
 from threading import Thread
 from typing import Any
 
-from datamodules.errors import DataError
+from zoo.io.errors import ZooError
 
 MAX_LINE_LENGTH = 1_000_000
 BATCH_LINES, BATCH_CHARACTERS = 16_384, 1_000_000
@@ -32,7 +32,7 @@ def read_lines(path: str) -> Iterator[str]:
             for number, line in enumerate(iter(lambda: file.readline(MAX_LINE_LENGTH + 1), ""), 1):
                 yield _checked(line, path, number).removesuffix("\n")
         except (gzip.BadGzipFile, EOFError, zlib.error) as error:
-            raise DataError(f"{path} is not a whole gzip file: {error}") from None
+            raise ZooError(f"{path} is not a whole gzip file: {error}") from None
 
 
 def line_batches(path: str) -> Iterator[list[str]]:
@@ -48,7 +48,7 @@ def line_batches(path: str) -> Iterator[list[str]]:
             if len(batch) == BATCH_LINES or size > BATCH_CHARACTERS or not is_waiting():
                 yield batch
                 batch, size = [], 0
-    except DataError:
+    except ZooError:
         yield from [batch] if batch else []  # the lines before a bad one are still answered
         raise
     yield from [batch] if batch else []
@@ -80,7 +80,7 @@ def _read_ahead(lines: Iterator[str]) -> tuple[Iterator[str], Any]:
 
 def _checked(line: str, path: str, number: int) -> str:
     if _NOT_TEXT.search(line):
-        raise DataError(f"{path}, line {number}: this is not UTF-8 text. Save it as UTF-8.")
+        raise ZooError(f"{path}, line {number}: this is not UTF-8 text. Save it as UTF-8.")
     if len(line) > MAX_LINE_LENGTH:
-        raise DataError(f"{path}, line {number}: over {MAX_LINE_LENGTH:,} characters long.")
+        raise ZooError(f"{path}, line {number}: over {MAX_LINE_LENGTH:,} characters long.")
     return line

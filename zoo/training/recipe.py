@@ -13,15 +13,16 @@ from pytorch_lightning.loggers import CSVLogger
 from pytorch_lightning.utilities import rank_zero_only
 from safetensors.torch import save
 
-from datamodules.base import SPLITS, CorpusDataModule
-from zoo.commands.callbacks import ResumePoint, StayStopped
-from zoo.commands.run_folder import ALL_ROWS, SPLIT, RunFolder
-from zoo.errors import ZooError
-from zoo.files import replacing
-from zoo.model import Model, Rows
+from zoo.io.errors import ZooError
+from zoo.io.files import replacing
+from zoo.model import Model
 from zoo.pretrained.card import further_card
 from zoo.pretrained.loading import build, read_checkpoint
-from zoo.progress import Progress
+from zoo.tasks import Rows
+from zoo.tasks.corpus import SPLITS
+from zoo.training.callbacks import ResumePoint, StayStopped
+from zoo.training.progress import EpochBar
+from zoo.training.run_folder import ALL_ROWS, SPLIT, RunFolder
 
 log = logging.getLogger(__name__)
 
@@ -37,7 +38,7 @@ class Training:
     def __init__(
         self,
         model: Model,
-        data: CorpusDataModule,
+        data: Any,
         make_trainer: Callable[..., Trainer],
         settings: Any,
         card: dict[str, Any],
@@ -46,7 +47,7 @@ class Training:
         self.make_trainer, self.settings = make_trainer, settings
         self.folder = RunFolder(settings.output, settings.overwrite, settings.resume)
         self.folder.check_start(settings.start if settings.overwrite else None)
-        model.introduce(data)
+        data.use_facts(model.data_facts())
         self.test_rows, self.held_out = (self._unseen(*own) for own in (["test"], SPLITS[1:]))
         self.card, start = data.card | card, None
         if model.hparams["vocabulary"] is not None:
@@ -54,7 +55,7 @@ class Training:
             if not (self._has_its_split() or model.unseen(data.rows("test")) is not None):
                 self.card["overlap_unknown"] = True
             self.card = further_card(model.card, self.card)
-            model.grow(data)
+            model.build_vocabulary(data)
         self.card |= {"data": data.describe(), "split": data.fingerprint}
         # What must stay the same for a run to be resumed.
         self.identity = {f"model.{k}": v for k, v in model.hparams.items() if k != "vocabulary"}
@@ -143,7 +144,7 @@ class Training:
         has_bar = any(isinstance(each, ProgressBar) for each in callbacks)
         if given.enable_progress_bar is not False and not has_bar:
             callbacks.append(
-                Progress(f"{'All ' * (phase == ALL_ROWS)}{self.data.size('train'):,} rows")
+                EpochBar(f"{'All ' * (phase == ALL_ROWS)}{self.data.size('train'):,} rows")
             )
         if given.enable_checkpointing is not False:
             run = {"phase": phase, "epochs": self.epochs, "identity": self.identity}
@@ -155,7 +156,7 @@ class Training:
         if given.num_sanity_val_steps is None:
             changes["num_sanity_val_steps"] = 0
         if self.model.hparams["vocabulary"] is None:  # spawned processes send back only weights
-            self.model.adopt(self.data)
+            self.model.build_vocabulary(self.data)
         trainer = self.make_trainer(max_epochs=epochs, callbacks=callbacks, **changes)
         trainer.fit(self.model, datamodule=self.data, ckpt_path=start, weights_only=True)
         return trainer
@@ -182,6 +183,7 @@ class Training:
                 return path, SPLIT
             if run["epochs"] == self.epochs and self.settings.finish > 0:
                 self.model = build(checkpoint["zoo"], checkpoint["state_dict"], path)
+                self.model.is_trained = False
                 self.card = self.model.card | self.card
                 return path, ALL_ROWS
         if paths:

@@ -6,6 +6,8 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
+MAX_UNITS = 4096  # in any one layer
+
 
 class HiddenUnits(NamedTuple):
     """Every tensor is a view of a model's weights, laid out [copies, units, ...]."""

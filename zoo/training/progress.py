@@ -8,7 +8,7 @@ from pytorch_lightning.callbacks import ProgressBar
 from tqdm import tqdm
 
 
-class Progress(ProgressBar):
+class EpochBar(ProgressBar):
     """One bar for the whole fit. Epochs here last a moment, so a bar for each would flicker."""
 
     def __init__(self, title: str) -> None:

@@ -5,7 +5,7 @@ from itertools import count
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from zoo.errors import ZooError
+from zoo.io.errors import ZooError
 from zoo.pretrained import folder
 
 SPLIT, ALL_ROWS = "split", "all-rows"  # the phases of training

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from zoo.errors import ZooError
+from zoo.io.errors import ZooError
 
 if TYPE_CHECKING:
     from pandas import DataFrame

@@ -12,14 +12,14 @@ from pytorch_lightning.utilities.exceptions import MisconfigurationException
 
 from datamodules.base import CorpusDataModule
 from zoo.cluster import LOCAL, on_ray
-from zoo.errors import ZooError, did_you_mean
+from zoo.io.errors import ZooError, did_you_mean
 from zoo.model import Model
-from zoo.quiet import quiet_lightning
+from zoo.training.quiet import quiet_lightning
 
 _OTHER_CONFIG = " It is an option of another config, or of another part of this one."
 
 
-class Parser(LightningArgumentParser):
+class ConfigParser(LightningArgumentParser):
     def error(self, message: str, ex: Exception | None = None) -> NoReturn:
         raise ZooError(plain_message(message)) from ex
 
@@ -68,7 +68,7 @@ def device_of(accelerator: str) -> str:
 
 def plain_message(message: str) -> str:
     """The cause alone, without the dump of types and values that jsonargparse adds."""
-    key = re.match(r'Parser key "(.+?)"', message)
+    key = re.match(r'ConfigParser key "(.+?)"', message)
     causes = [c for c in re.findall(r"^ *- (.+)", message, re.MULTILINE) if "NoneType" not in c]
     if "Union subtypes" in message and causes:
         message = (f"{key[1]}: " if key else "") + causes[0]

@@ -1,0 +1,1 @@
+"""Errors, text, safe writes and hub transfers, which models and corpora share."""

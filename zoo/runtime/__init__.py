@@ -1,0 +1,1 @@
+"""What a network needs while it runs: threads, batches, memory and precision."""

@@ -1,0 +1,15 @@
+"""A sentence goes in, and its phrases, clauses and roles come out."""
+
+UNIT = "sentences"  # what its scores count
+# A list of models shows the first of these pairs that a model has.
+HEADLINES = [("role_f1", "phrase_f1")]
+MEANINGS = {
+    "accuracy": "The whole parse is right (of a single subnet: its own level, on gold input)",
+    "role_f1": "Links from a verb to its agent or patient, right if the head is in the gold span",
+    "phrase_f1": "Phrase spans",
+    "clause_f1": "Each phrase's clause",
+    "all_roles_f1": "All roles, with exactly the gold head",
+    "attachment_f1": "What each phrase modifies",
+    "interclause_f1": "Each dependent clause's relation, parent and antecedent",
+    "*": "The whole parse is right, among sentences with this construction",
+}

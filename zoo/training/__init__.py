@@ -1,0 +1,1 @@
+"""The recipe that takes a model from its data to a model folder."""
