@@ -71,7 +71,7 @@ def test_a_resumed_run_ends_like_an_unbroken_one(zoo, refused, fit_toy, monkeypa
             raise OSError(28, "No space left on device")
 
     with monkeypatch.context() as patch:
-        patch.setattr("zoo.commands.callbacks.SECONDS_BETWEEN_SAVES", 0)
+        patch.setattr("zoo.training.callbacks.SECONDS_BETWEEN_SAVES", 0)
         patch.setattr(ResumePoint, "on_train_epoch_end", save_and_fail)
         assert "No space" in refused(*fit_toy, *SHORT, "--output", "broken")
     assert "unfinished run" in refused(*fit_toy, *SHORT, "--output", "broken")

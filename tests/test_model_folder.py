@@ -70,7 +70,7 @@ def test_a_saved_copy_predicts_the_same(name, tmp_path):
     ("changes", "message"),
     [
         ({"format_version": 99}, "format version 99.*Upgrade"),
-        ({"kind": "os.system"}, "kind of model that this release lacks"),
+        ({"kind": "os.system"}, "kind 'os.system' is registered"),
         ({"hyperparameters": {"colour": 1}}, "make no model"),
         ({"hyperparameters": None}, "does not describe"),
     ],

@@ -19,6 +19,9 @@ log = logging.getLogger(__name__)
 
 LOCAL = "local"
 RETRIES = 10  # of a job whose worker dies
+# Under `uv run`, Ray would package the folder that it starts in, which is site-packages.
+_ENVIRONMENT = {"RAY_USAGE_STATS_ENABLED": "0", "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0"}
+_LOOPBACK_ONLY = {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}  # despite its name, on any system
 
 
 class _Ray:
@@ -44,13 +47,13 @@ def spread(
     jobs: Iterable[Job],
     otherwise: Callable[..., Iterable[Result]] = map_on_cores,
 ) -> list[Result]:
-    """Inside `on_ray`, on its workers."""
+    """Runs the jobs on Ray's workers inside `on_ray`, and through `otherwise` outside it."""
     ray = _active.get()
     return list(otherwise(work, jobs)) if ray is None else ray.map(work, jobs)
 
 
 def _run(shared: list[Any], job: Any) -> Any:
-    torch.set_num_threads(1)
+    torch.set_num_threads(1)  # the worker's process is ours
     return _fetched(shared[0])(job)
 
 
@@ -61,40 +64,42 @@ def _fetched(reference: Any) -> Any:
 
 @contextmanager
 def on_ray(address: str | None = LOCAL, gpus: int = 0) -> Iterator[None]:
-    """Starts a Ray on loopback, or joins the cluster at `address`. With None, does nothing."""
+    """Starts a Ray on loopback, or joins the cluster at `address`. None uses no Ray."""
     if address is None:
         yield
         return
-    os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
-    if address == LOCAL:
-        os.environ["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = "0"  # on any system, means loopback only
-    ray = needed("ray", "ray")
-    is_ours = not ray.is_initialized()
-    if is_ours:
-        _start(ray, address)
-    token = _active.set(_Ray(ray, gpus))
-    try:
-        resources = ray.cluster_resources()
-        if gpus > resources.get("GPU", 0):
-            raise ZooError("This Ray has no GPU.")
-        log.info("Ray has %d cores", resources.get("CPU", 0))
-        yield
-    finally:
-        _active.reset(token)
+    with patch.dict(os.environ, _ENVIRONMENT | (_LOOPBACK_ONLY if address == LOCAL else {})):
+        ray = needed("ray", "ray")
+        is_ours = not ray.is_initialized()
         if is_ours:
-            ray.shutdown()
+            _start(ray, address)
+        token = _active.set(_Ray(ray, gpus))
+        try:
+            resources = ray.cluster_resources()
+            if gpus > resources.get("GPU", 0):
+                raise ZooError("This Ray has no GPU.")
+            log.info("Ray has %d cores", resources.get("CPU", 0))
+            yield
+        finally:
+            _active.reset(token)
+            if is_ours:
+                ray.shutdown()
 
 
 def _start(ray: Any, address: str) -> None:
-    own = {"num_cpus": cores(), "include_dashboard": False} if address == LOCAL else {}
+    options = {"num_cpus": cores(), "include_dashboard": False} if address == LOCAL else {}
+    # Ray reads its environment once, on import, which the user's program may have done already.
+    constants = {"RAY_ENABLE_UV_RUN_RUNTIME_ENV": False}
+    constants |= {"ENABLE_RAY_CLUSTER": False} if address == LOCAL else {}
     with (
         # Workers import from the driver's folder first, where a user may have a `datamodules`.
         chdir(Path(__file__).parent.parent),
         # Even with statistics off, that server asks the clouds' metadata addresses where it runs.
         patch("ray._private.node.Node.start_api_server"),
+        patch.multiple("ray._private.ray_constants", **constants),  # type: ignore[call-overload]
     ):
         try:
-            ray.init(address, log_to_driver=False, logging_level=logging.ERROR, **own)
+            ray.init(address, log_to_driver=False, logging_level=logging.ERROR, **options)
         except (OSError, ValueError, RuntimeError) as error:
             cause = " ".join(str(error).split())
             raise ZooError(f"Could not use the Ray at {address!r}: {cause}") from None

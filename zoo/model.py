@@ -9,7 +9,7 @@ from typing import Any, ClassVar
 import numpy as np
 import torch
 from pytorch_lightning import LightningModule
-from pytorch_lightning.utilities import rank_zero_only
+from pytorch_lightning.utilities import is_overridden, rank_zero_only
 
 from zoo.io.errors import ZooError, at_most
 from zoo.pretrained import folder
@@ -17,10 +17,10 @@ from zoo.pretrained.card import further_card, render_card
 from zoo.registry import default_kind
 from zoo.runtime.hidden_units import MAX_UNITS, HiddenUnits
 from zoo.runtime.memory import reuse_large_blocks
+from zoo.runtime.schedule import WarmHoldDecay
 from zoo.runtime.threads import Job, Result, map_on_cores, one_core_each
 from zoo.tasks import Rows, to_columns
 from zoo.tasks.corpus import Corpus, TrainingRows, global_seed, is_corpus
-from zoo.training.schedule import WarmHoldDecay
 
 
 class Model(LightningModule):
@@ -137,6 +137,9 @@ class Model(LightningModule):
             if stage == "fit":
                 self.build_vocabulary(corpus)
             corpus.use_encoder(self.encode)
+        elif not is_overridden("on_before_batch_transfer", self):
+            # Set only here, because Lightning warns of this hook when there is a DataModule.
+            vars(self)["on_before_batch_transfer"] = self._encode_batch
         self.require_vocabulary()
         if stage == "fit":
             self.train()
@@ -145,8 +148,9 @@ class Model(LightningModule):
 
     def teardown(self, stage: str) -> None:
         self.is_trained |= stage == "fit"
+        vars(self).pop("on_before_batch_transfer", None)
 
-    def on_before_batch_transfer(self, batch: Any, dataloader_idx: int) -> Any:
+    def _encode_batch(self, batch: Any, dataloader_idx: int) -> Any:
         """Encodes the plain rows that a user's own DataLoader yields."""
         if isinstance(batch, list) and batch and isinstance(batch[0], Mapping):
             batch = to_columns(batch)

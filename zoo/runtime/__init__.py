@@ -1,1 +1,1 @@
-"""What a network needs while it runs: threads, batches, memory and precision."""
+"""What a network needs while it runs: threads, batches, memory, precision and schedules."""
