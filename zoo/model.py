@@ -9,7 +9,8 @@ from typing import Any, ClassVar
 import numpy as np
 import torch
 from pytorch_lightning import LightningModule
-from pytorch_lightning.utilities import is_overridden, rank_zero_only
+from pytorch_lightning.utilities import rank_zero_only
+from pytorch_lightning.utilities.model_helpers import is_overridden
 
 from zoo.io.errors import ZooError, at_most
 from zoo.pretrained import folder
