@@ -16,6 +16,7 @@ from zoo.parser.stream import Stream
 from zoo.parser.subnet import JOINT, NOT_OWN, Subnet
 from zoo.parser.trace import Trace, trace
 from zoo.pretrained.card import passed_on
+from zoo.registry import KINDS, find_class
 from zoo.tasks.parsing.results import Parse
 from zoo.tasks.parsing.scores import LEVELS
 
@@ -33,10 +34,21 @@ class Parser(ParsingModel):
         self.parts = nn.ModuleDict()
         for name in ("phrase", JOINT, "roles") if is_joint else LEVELS:
             settings = {"seed": self.hparams["seed"], **(self.hparams[name] or {})}
-            _check_settings(classes[name], settings)
-            self.parts[name] = part = classes[name](**settings)
-            self.hparams[name] = part.own_settings()
+            stock = classes[name]
+            kind = find_class(str(settings.pop("kind", stock.kind)), Subnet)
+            if (kind.levels, kind.word_level_class) != (stock.levels, stock.word_level_class):
+                raise ZooError(f"A {kind.kind} cannot be the {name} subnet of a {self.kind}.")
+            _check_settings(kind, settings)
+            self.parts[name] = kind(**settings)
+            self.hparams[name] = _part_settings(self.parts[name])
         self.restore()
+
+    def use_seed(self, seed: int) -> None:
+        super().use_seed(seed)
+        for subnet in self.subnets():
+            if not subnet.hparams["seed"]:
+                subnet.use_seed(seed)
+                self.hparams[subnet.part_name()] = _part_settings(subnet)
 
     def subnets(self) -> list[Subnet]:
         return list(self.parts.values())  # type: ignore[arg-type]
@@ -49,7 +61,7 @@ class Parser(ParsingModel):
         part: Any = deepcopy(self.parts[name])
         part.word_level = deepcopy(self.word_level)
         part.hparams["vocabulary"] = part.word_level.vocabulary
-        part.card = _shared_card([self])
+        part.card, part.is_trained = _shared_card([self]), self.is_trained
         return part
 
     def tokenise(self, text: str) -> list[str]:
@@ -75,6 +87,11 @@ class Parser(ParsingModel):
             return self.word_level.tokenise(sentence)
         is_list = isinstance(sentence, list | tuple) and all(isinstance(w, str) for w in sentence)
         return list(sentence) if is_list else None  # type: ignore[call-overload]
+
+
+def _part_settings(subnet: Any) -> dict[str, Any]:
+    """Returns a subnet's settings as a parser stores them, with its kind if that is a user's."""
+    return subnet.own_settings() | ({} if subnet.kind in KINDS else {"kind": subnet.kind})
 
 
 def _check_settings(kind: type[Subnet], settings: Mapping[str, Any]) -> None:
@@ -129,12 +146,13 @@ def assemble(*sources: Model | str | PathLike[str]) -> Parser:
             )
     parts = {subnet.part_name(): subnet for _, _, subnet in chosen.values()}
     kind: Any = next(c for c in Parser.__subclasses__() if c.word_level_class is type(word_level))
-    parser = kind(**{name: subnet.own_settings() for name, subnet in parts.items()})
+    parser = kind(**{name: _part_settings(subnet) for name, subnet in parts.items()})
     parser.install(word_level)
     for name, subnet in parts.items():
         parser.parts[name].network.load_state_dict(subnet.network.state_dict())
     parser.card = _shared_card([model for _, model, _ in chosen.values()])
     parser.card["summary"] = "A parser assembled from separately trained subnets."
+    parser.is_trained = True
     return parser.eval()
 
 

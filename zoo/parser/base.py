@@ -12,7 +12,7 @@ from zoo.model import Model
 from zoo.parser.interfaces import Pipeline, WordLevel
 from zoo.parser.side_by_side import summed_loss
 from zoo.runtime.hidden_units import HiddenUnits
-from zoo.tasks import Rows
+from zoo.tasks import Rows, to_records
 from zoo.tasks.corpus import Corpus
 from zoo.tasks.parsing.results import Parse
 from zoo.tasks.parsing.scores import LEVELS, Row, score
@@ -26,11 +26,6 @@ class Sentences:
 
     def __init__(self, rows: Iterable[Row]) -> None:
         self.rows = list(rows)
-
-    @classmethod
-    def of(cls, columns: Rows) -> "Sentences":
-        cells = zip(*columns.values(), strict=True)
-        return cls(dict(zip(columns, own, strict=True)) for own in cells)
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -80,8 +75,7 @@ class ParsingModel(Model):
             self.install(self.word_level_class.from_corpus(corpus, self.hparams))
 
     def encode(self, rows: Rows, split: str) -> Any:
-        sentences = Sentences.of(rows)
-        return self.word_level.encode(sentences.rows) if split == "train" else sentences
+        return Sentences(to_records(rows))
 
     def make_optimizer(self) -> torch.optim.Optimizer:
         groups = [
@@ -94,16 +88,33 @@ class ParsingModel(Model):
         ]
         return self.optimiser_class(groups, betas=(0.9, 0.98), fused=self.can_fuse_optimizer)
 
-    def training_step(self, batch: Any) -> Tensor:
+    def training_step(self, batch: Sentences) -> Tensor:
+        gold = self.word_level.encode(batch.rows)
         tasks = [
-            (partial(subnet.loss, batch, subnet.noise(self.global_step)), subnet.own_parameters())
+            (partial(subnet.loss, gold, subnet.noise(self.global_step)), subnet.own_parameters())
             for subnet in sorted(self.subnets(), key=lambda own: "roles" not in own.levels)
         ]  # the slowest first
-        return summed_loss(tasks, self.device, self.global_rank, self.trainer.world_size)
+        # Only the zoo's DataModules give every process the same batch.
+        process = (0, 1) if self.corpus is None else (self.global_rank, self.trainer.world_size)
+        loss = summed_loss([task for task in tasks if task[1]], self.device, *process)
+        self.log("train_loss", loss, on_step=False, on_epoch=True, batch_size=1, sync_dist=True)
+        return loss
 
-    def on_before_optimizer_step(self, optimizer: torch.optim.Optimizer) -> None:
-        for group in optimizer.param_groups:
-            torch.nn.utils.clip_grad_norm_(group["params"], 1.0, foreach=True)
+    def configure_gradient_clipping(
+        self,
+        optimizer: torch.optim.Optimizer,
+        gradient_clip_val: float | None = None,
+        gradient_clip_algorithm: str | None = None,
+    ) -> None:
+        """Clips each subnet's gradient by itself, unless the Trainer has a limit of its own."""
+        if gradient_clip_val is not None:
+            self.clip_gradients(optimizer, gradient_clip_val, gradient_clip_algorithm)
+            return
+        # A user's fused optimiser unscales the gradients itself, after this hook.
+        scaler = getattr(self.trainer.precision_plugin, "scaler", None)
+        limit = scaler.get_scale() if scaler and optimizer.defaults.get("fused") else 1.0
+        for subnet in self.subnets():
+            torch.nn.utils.clip_grad_norm_(subnet.own_parameters(), limit)
 
     def on_fit_end(self) -> None:
         # Half precision halves the file. Rounding now makes the measured weights the stored ones.
@@ -136,7 +147,7 @@ class ParsingModel(Model):
         return [level for level in LEVELS if any(level in own.levels for own in self.subnets())]
 
     def evaluate(self, rows: Rows) -> dict[str, float]:
-        golds = Sentences.of(rows).rows
+        golds = to_records(rows)
         return score((parse.to_dict() for parse in self.parse_rows(golds)), golds, self._levels())
 
     def validation_step(self, batch: Sentences) -> None:
@@ -146,8 +157,8 @@ class ParsingModel(Model):
     def test_step(self, batch: Sentences) -> None:
         self.validation_step(batch)
 
-    def predict_step(self, batch: Sentences) -> list[Parse]:
-        return self.parse_rows(batch.rows)
+    def predict_step(self, batch: Sentences | list[str]) -> list[Parse]:
+        return self.parse_rows(batch.rows) if isinstance(batch, Sentences) else self.predict(batch)
 
     def log_scores(self, split: str) -> None:
         if self._judged:

@@ -4,11 +4,11 @@ from collections.abc import Iterable
 from typing import Any, ClassVar
 
 import numpy as np
-import torch
 from torch import Tensor, nn
 
 from zoo.io.errors import ZooError
 from zoo.parser.base import ParsingModel
+from zoo.runtime.seeding import SeededWeights
 from zoo.tasks.parsing.results import Parse
 from zoo.tasks.parsing.scores import LEVELS
 
@@ -43,8 +43,7 @@ class Subnet(ParsingModel):
         return np.random.default_rng([self.hparams["seed"], LEVELS.index(self.levels[0]), step + 1])
 
     def build_seeded(self, vocabulary: dict[str, Any]) -> None:
-        with torch.random.fork_rng(devices=[]):
-            torch.default_generator.manual_seed(int(self.noise(-1).integers(2**63)))
+        with SeededWeights(int(self.noise(-1).integers(2**63))):
             self.network = self.build(vocabulary)
 
     def description(self) -> dict[str, Any]:

@@ -57,7 +57,8 @@ class Units(nn.Module):
 
     @staticmethod
     def update(activation: Tensor, net: Tensor, kept: Tensor) -> Tensor:
-        return torch.lerp(net.sigmoid().sub(0.5), activation, kept)
+        # Under mixed precision, the units still keep their activation in full.
+        return torch.lerp(net.sigmoid().sub(0.5).to(kept), activation.to(kept), kept)
 
 
 class Layer(nn.Module):

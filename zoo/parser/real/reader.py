@@ -8,6 +8,7 @@ from torch import Tensor, nn
 
 from zoo.parser.base import dropout
 from zoo.parser.real.words import UNSEEN
+from zoo.runtime.precision import float32_on_cpu
 
 Memory = list[tuple[Tensor, Tensor]]  # each layer's output and cell
 WORD_DROPOUT, UNSEEN_SHARE = 0.15, 0.1
@@ -43,8 +44,9 @@ class Reader(nn.Module):
     def read(self, inputs: Tensor, texts: int, rng: np.random.Generator | None = None) -> Tensor:
         """[grid, inputs] to [grid, units]."""
         hidden = inputs.view(-1, texts, inputs.shape[1])
-        for layer in self.layers:
-            hidden, _ = layer(dropout(hidden, self.dropout, rng))
+        with float32_on_cpu(inputs.device):
+            for layer in self.layers:
+                hidden, _ = layer(dropout(hidden.float(), self.dropout, rng))
         return dropout(hidden.flatten(0, 1), self.dropout, rng)
 
     def rest(self) -> Memory:
@@ -54,7 +56,7 @@ class Reader(nn.Module):
         """`read` for one more word of one text. The fused LSTM takes too long to start."""
         after: Memory = []
         for layer, own in zip(self.layers, memory, strict=True):
-            after.append(torch.lstm_cell(inputs, own, *layer._flat_weights))
+            after.append(torch.lstm_cell(inputs, own, *layer.all_weights[0]))
             inputs = after[-1][0]
         return after
 
