@@ -17,6 +17,8 @@ from datamodules import publishing
 from datamodules.catalogue import GENERATED_CARD
 from datamodules.origins import Origin, find_origin
 from zoo.io.errors import ZooError
+from zoo.io.lines import list_paths
+from zoo.io.workbooks import local_file
 from zoo.tasks import Rows, count_rows, select_rows
 from zoo.tasks.corpus import SPLITS, global_seed
 
@@ -31,21 +33,24 @@ def check_shares(validation: float, test: float, most: float) -> None:
 class CorpusDataModule(LightningDataModule):
     """A corpus of plain rows, which the model encodes once for each split.
 
-    `path` is a file, a corpus's name, a dataset folder or a hub id. With `all_rows` set, training
-    runs over every split and nothing is held out.
+    `path` is a file or a list of files, a corpus's name, a dataset folder or a hub id. With
+    `all_rows` set, training runs over every split and nothing is held out.
     """
 
     features: ClassVar[Features | None] = None  # what a stored corpus must have
     is_generated: ClassVar[bool] = False
 
-    def __init__(self, batch_size: int | None, seed: int, path: str | None = None) -> None:
+    def __init__(
+        self, batch_size: int | None, seed: int, path: str | list[str] | None = None
+    ) -> None:
         super().__init__()
         if batch_size is not None and batch_size < 1:
             raise ZooError(f"batch_size must be 1 or more, not {batch_size}.")
         if seed < 0:
             raise ZooError(f"seed must be 0 or more, not {seed}.")
         self.batch_size, self.seed, self.all_rows = batch_size, seed, False
-        self.path = None if path is None else str(path)
+        self.paths = [] if path is None else list_paths(path)
+        self.path = ", ".join(self.paths) or None
         self.test_path: str | None = None
         self.settings: dict[str, Any] = {}  # for the dataset card
         self._encode: Callable[[dict[str, list[Any]], str], Any] | None = None
@@ -53,7 +58,7 @@ class CorpusDataModule(LightningDataModule):
 
     @cached_property
     def origin(self) -> Origin:
-        origin = find_origin(self.path, self.features)
+        origin = find_origin(self.paths, self.features)
         if self.is_generated and self.path and not origin.splits:
             raise ZooError(
                 f"{type(self).__name__} generates its rows, so its path must be a corpus from "
@@ -64,6 +69,12 @@ class CorpusDataModule(LightningDataModule):
                 raise ZooError(f"{self.path} brings its own splits, so it takes no test_path.")
             origin = origin._replace(test_file=str(self.test_path))
         return origin
+
+    @property
+    def input_files(self) -> list[Path]:
+        """The local files and folders that the corpus is read from, `test_path` included."""
+        names = [*self.paths, *([str(self.test_path)] if self.test_path else [])]
+        return [file for file in map(local_file, names) if file.exists()]
 
     @property
     def may_train_on_all(self) -> bool:
@@ -149,7 +160,9 @@ class CorpusDataModule(LightningDataModule):
     @cached_property
     def fingerprint(self) -> str:
         """Changes with the rows and with their split."""
-        return hashlib.sha256(json.dumps([self._columns, self.facts()]).encode()).hexdigest()[:16]
+        # The decimal mark says how the rows were spelled, and not what they are.
+        facts = {name: fact for name, fact in self.facts().items() if name != "decimal_mark"}
+        return hashlib.sha256(json.dumps([self._columns, facts]).encode()).hexdigest()[:16]
 
     def use_encoder(self, encode: Callable[[dict[str, list[Any]], str], Any]) -> None:
         self._encode, self._encoded = encode, {}

@@ -1,6 +1,7 @@
 """What a DataModule's `path` stands for: a file, a named corpus, a dataset folder or a hub id."""
 
 import re
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -9,9 +10,10 @@ from datasets import DatasetDict, Features
 from datamodules import catalogue, publishing
 from datamodules.upstream.fetching import fetch
 from zoo.io.errors import ZooError
+from zoo.io.workbooks import local_file
 
 # What ends like a file's name is taken for one.
-_FILE = r"[\w.-]*\.(?i:[ct]sv|txt|tab|conllu?|jsonl?|parquet|gz|xlsx?|trn|dev|tst)$"
+_FILE = r"[\w.-]*\.(?i:[ct]sv|txt|tab|conllu?|jsonl?|parquet|gz|bz2|xz|zip|xls[xmb]?|ods|trn|dev|tst)$"
 _REPO = re.compile(rf"(\w[\w.-]*/\w(?!{_FILE})[\w.-]*)(?:@(.+))?", re.ASCII)
 
 
@@ -19,7 +21,7 @@ class Origin(NamedTuple):
     name: str  # for cards, so without this machine's folders
     card: dict[str, Any]  # the language, licence, source and credit, if they are known
     manifest: dict[str, Any]
-    file: str = ""
+    files: Sequence[str] = ()
     test_file: str | None = None
     dataset: DatasetDict | None = None
 
@@ -33,9 +35,13 @@ class Origin(NamedTuple):
         return None if self.dataset is None else self.dataset["train"].to_dict()
 
 
-def find_origin(path: str | None, features: Features | None) -> Origin:
-    if path is None:
-        return Origin("", {}, {})
+def find_origin(paths: Sequence[str], features: Features | None) -> Origin:
+    if len(paths) != 1:
+        for path in paths:
+            if not local_file(path).exists() or local_file(path).is_dir():
+                raise ZooError(f"There is no file {path!r}. Only files can be read together.")
+        return Origin(", ".join(Path(path).name for path in paths), {}, {}, paths)
+    (path,) = paths
     place, corpora = Path(path).expanduser(), catalogue.corpora()
     if path in corpora and not place.exists():
         if corpora[path].is_generated:
@@ -48,13 +54,13 @@ def find_origin(path: str | None, features: Features | None) -> Origin:
         return _in_folder(path, publishing.download(*repo.groups()), path, features)
     if place.is_dir():
         return _in_folder(place.resolve().name, place, path, features)
-    return Origin(place.name, {}, {}, path)
+    return Origin(place.name, {}, {}, paths)
 
 
 def fetched(name: str, files: dict[str, Path]) -> Origin:
     corpus = catalogue.corpora()[name]
     test_file = str(files[corpus.tested_on]) if corpus.tested_on in files else None
-    return Origin(name, corpus.card, {}, str(files["train"]), test_file)
+    return Origin(name, corpus.card, {}, [str(files["train"])], test_file)
 
 
 def _in_folder(name: str, folder: Path, shown: str, features: Features | None) -> Origin:

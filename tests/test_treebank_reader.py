@@ -100,7 +100,7 @@ def test_files_as_people_save_them(read, saved):
 def test_gzip(read):
     packed = gzip.compress(RELATIVE.encode())
     assert read(packed, "file.conllu.gz") == read(RELATIVE)
-    with pytest.raises(ZooError, match="not a whole gzip file"):
+    with pytest.raises(ZooError, match="not a whole .gz file"):
         read(packed[:-20], "file.conllu.gz")
 
 

@@ -109,7 +109,7 @@ def test_a_file_as_people_save_it_reads_like_the_clean_one(read, name):
         ("".join(f"{c}\t{a}\t{b}\n" for a, b, c in ROWS), "not in column 2 or 3"),
         (CLEAN.replace("\t", ";").replace('"', ""), "line 1: 5 columns"),
         ("lemma\tform\tcase\tnumber\ntalo\ttalon\tGEN\tSG\n", "needs both"),
-        (CLEAN.encode("utf-16"), "not UTF-8"),
+        (CLEAN.encode("utf-16-le"), "not UTF-8"),
         ("talo\ttalo\tN\nää\tää\tN\n".encode("latin-1"), "line 2: this is not UTF-8"),
         ("lemma\t1SG\t2SG\tSpanish\nka\tkan\tkas\tir\n", "'Spanish' a paradigm cell"),
         ("lemma\t1SG\t2SG\nka\tkan\tkas\tkat\n", "line 2: column 4 has no heading"),

@@ -19,7 +19,9 @@ class ParseDataModule(CorpusDataModule):
 
     features = FEATURES
 
-    def __init__(self, noise: float, batch_size: int, seed: int, path: str | None) -> None:
+    def __init__(
+        self, noise: float, batch_size: int, seed: int, path: str | list[str] | None
+    ) -> None:
         super().__init__(batch_size, seed, path)
         if not 0 <= noise <= 1:
             raise ZooError(f"noise must be from 0 to 1, not {noise}.")

@@ -40,11 +40,13 @@ class TableDataModule(CorpusDataModule):
         test: The same for testing.
         batch_size: Rows in a batch of `zoo fit`.
         seed: Seeds the split and the order of the batches.
+        encoding: The files' text encoding, such as cp1252. By default UTF-8, or UTF-16 with a BOM.
+        skip_bad_rows: Whether to leave out what cannot be read, instead of stopping.
     """
 
     def __init__(
         self,
-        path: str,
+        path: str | list[str],
         target: str | None = None,
         features: list[str] | str | None = None,
         categorical: list[str] | str | None = None,
@@ -54,8 +56,11 @@ class TableDataModule(CorpusDataModule):
         test: float = 0.2,
         batch_size: int | None = None,
         seed: int = 0,
+        encoding: str | None = None,
+        skip_bad_rows: bool = False,
     ) -> None:
         super().__init__(batch_size, seed, path)
+        self.encoding, self.skip_bad_rows = encoding, skip_bad_rows
         self.target, self.sequence = target, sequence
         self.listed, self.categorical = features, categorical
         test = 0.0 if test_path else test
@@ -78,7 +83,7 @@ class TableDataModule(CorpusDataModule):
             for name, rows in (origin.dataset or {}).items()
             if len(rows)
         }
-        table = given.pop("train", None) or read_table(origin.file)
+        table = given.pop("train", None) or read_table(*origin.files)
         if len(table.lines) < MIN_ROWS:
             raise ZooError(f"{self.path} has {len(table.lines)} rows, and needs {MIN_ROWS}.")
         is_chosen = self.target or self.listed or self.categorical or self.sequence

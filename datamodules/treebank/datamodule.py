@@ -33,11 +33,13 @@ class TreebankDataModule(ParseDataModule):
         generated: English sentences from the paper parser's grammar to add to the training rows.
         batch_size: Words in a batch.
         seed: Seeds the split, the noise and the order of the batches.
+        encoding: The files' text encoding, such as cp1252. By default UTF-8, or UTF-16 with a BOM.
+        skip_bad_rows: Whether to leave out what cannot be read, instead of stopping.
     """
 
     def __init__(
         self,
-        path: str,
+        path: str | list[str],
         test_path: str | None = None,
         validation: float = 0.05,
         test: float = 0.05,
@@ -45,8 +47,11 @@ class TreebankDataModule(ParseDataModule):
         generated: int = 0,
         batch_size: int = 512,
         seed: int = 0,
+        encoding: str | None = None,
+        skip_bad_rows: bool = False,
     ) -> None:
         super().__init__(noise, batch_size, seed, path)
+        self.encoding, self.skip_bad_rows = encoding, skip_bad_rows
         check_shares(validation, test, most=0.45)
         if not 0 <= generated <= 100_000:
             raise ZooError(f"generated must be from 0 to 100,000, not {generated}.")
@@ -58,7 +63,7 @@ class TreebankDataModule(ParseDataModule):
     def _treebank(self) -> Treebank:
         if rows := self.origin.rows():
             return Treebank(as_rows(rows), None, {})
-        return read_treebank(self.origin.file)
+        return read_treebank(*self.origin.files)
 
     def build(self) -> DatasetDict:
         splits: dict[str, list[Row]] = {name: [] for name in SPLITS}

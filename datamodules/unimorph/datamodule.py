@@ -19,24 +19,29 @@ class UniMorphDataModule(CorpusDataModule):
         test: The same for testing.
         batch_size: Forms in a batch. By default from 16 to 256, by the size of the data.
         seed: Seeds the split and the order of the batches.
+        encoding: The files' text encoding, such as cp1252. By default UTF-8, or UTF-16 with a BOM.
+        skip_bad_rows: Whether to leave out what cannot be read, instead of stopping.
     """
 
     features = FEATURES
 
     def __init__(
         self,
-        path: str,
+        path: str | list[str],
         validation: float = 0.05,
         test: float = 0.05,
         batch_size: int | None = None,
         seed: int = 0,
+        encoding: str | None = None,
+        skip_bad_rows: bool = False,
     ) -> None:
         super().__init__(batch_size, seed, path)
+        self.encoding, self.skip_bad_rows = encoding, skip_bad_rows
         check_shares(validation, test, most=0.45)
         self.settings = self.shares = {"test": test, "validation": validation}
 
     def build(self) -> DatasetDict:
-        rows = self.origin.rows() or read_unimorph(self.origin.file)
+        rows = self.origin.rows() or read_unimorph(*self.origin.files)
         splits = split_rows(rows["lemma"], rows["form"], self.shares, self.seed)
         corpus = DatasetDict()
         for name in SPLITS:

@@ -18,7 +18,7 @@ def read_labelled(model: Any, path: str) -> Any:
         if corpus := corpora().get(path):
             data = corpus.datamodule(**{} if corpus.is_generated else {"path": path})
             return _held_out(model, data.rows("test"), path, data.fingerprint)
-        if (dataset := find_origin(path, None).dataset) is not None:
+        if (dataset := find_origin([path], None).dataset) is not None:
             if not dataset.get("test"):
                 raise ZooError(f"{path} has no test rows.")
             return _held_out(model, dataset["test"].to_dict(), path, "")

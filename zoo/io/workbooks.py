@@ -1,0 +1,48 @@
+"""Reads a sheet of an Excel or OpenDocument workbook. `book.xlsx#Verbs` names the sheet."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+from zoo.io.errors import ZooError
+
+_WORKBOOK = re.compile(r"(.*\.(?:xls[xmb]?|ods))(?:#([^/]+))?", re.IGNORECASE)
+
+
+def is_workbook(path: str) -> bool:
+    return bool(_WORKBOOK.fullmatch(path))
+
+
+def local_file(path: str) -> Path:
+    """Returns the file that a user's path stands for, without the name of a sheet."""
+    return Path(parts[1] if (parts := _WORKBOOK.fullmatch(path)) else path).expanduser()
+
+
+def sheet_lines(path: str) -> list[str]:
+    """Returns a line for each row, with tabs between the cells, which are never quoted."""
+    from python_calamine import CalamineError, CalamineWorkbook
+
+    wanted = _WORKBOOK.sub(r"\2", path)
+    with local_file(path).open("rb") as file:
+        try:
+            book = CalamineWorkbook.from_filelike(file)
+            sheets = {name: book.get_sheet_by_name(name) for name in book.sheet_names}
+        except CalamineError as error:
+            raise ZooError(
+                f"{path} cannot be read as a workbook: {error}. Save it again, or as CSV."
+            ) from None
+    filled = [name for name, sheet in sheets.items() if sheet.height]
+    if not filled:
+        raise ZooError(f"{path} is empty.")
+    if wanted not in filled if wanted else len(filled) > 1:
+        raise ZooError(
+            f"{local_file(path)} has the sheets {', '.join(map(repr, filled))}. Name the one to "
+            f"read, as in '{local_file(path)}#{filled[0]}'."
+        )
+    rows = sheets[wanted or filled[0]].to_python(skip_empty_area=False)
+    return ["\t".join(map(_as_text, row)).rstrip("\t") for row in rows]
+
+
+def _as_text(cell: Any) -> str:
+    # A spreadsheet shows 15 digits, and keeps whole numbers as floats.
+    return f"{cell:.15g}" if isinstance(cell, float) else str(cell).replace("\t", " ")
