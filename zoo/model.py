@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from os import PathLike
-from pathlib import Path
 from typing import Any, ClassVar
 
 import numpy as np
@@ -265,7 +264,8 @@ class Model(LightningModule):
         self.history = checkpoint.get("zoo", {}).get("history", {})
         self.is_trained, self._fingerprint = True, self._fingerprint or checkpoint.get("corpus")
 
-    def _files(self, name: str) -> dict[str, bytes]:
+    def folder_files(self, name: str) -> dict[str, bytes]:
+        """Returns the content of the model folder. The card calls the model `name`."""
         description = self.description()
         outputs = list(map(str, self.predict(self.card.get("examples", []))))
         card = render_card(name, description, outputs)
@@ -274,8 +274,8 @@ class Model(LightningModule):
     @rank_zero_only
     def save_pretrained(self, directory: str | PathLike[str]) -> None:
         """Writes a folder that `load` opens. A model already there is replaced, all or nothing."""
-        path = Path(directory).expanduser()
-        folder.write(path, self._files(self.card.get("name") or path.resolve().name))
+        with folder.ModelFolder(directory) as output:
+            output.write(output.model_files(self))
 
     @rank_zero_only
     def push_to_hub(self, repo_id: str, *, private: bool = True, token: str | None = None) -> str:
@@ -284,7 +284,7 @@ class Model(LightningModule):
 
         if repo_id.count("/") != 1:
             raise ZooError(f"A repo is named owner/repo, not {repo_id!r}.")
-        return upload(self._files(repo_id), repo_id, private, token)
+        return upload(self.folder_files(repo_id), repo_id, private, token)
 
     def copy_old_weights(self, learned: Mapping[str, torch.Tensor]) -> None:
         """Copies old weights into a network whose vocabulary has grown."""

@@ -7,16 +7,12 @@ from shlex import join
 
 from zoo.io.errors import ZooError
 from zoo.parser import PaperParser, assemble
-from zoo.pretrained import folder
+from zoo.pretrained.folder import ModelFolder, holds_model
 
 log = logging.getLogger(__name__)
 
 
 def main(options: Namespace) -> int:
-    output = Path(options.output).expanduser()
-    folder.check_writable(output)
-    if folder.holds_model(output) and not options.overwrite:
-        raise ZooError(f"{output} already holds a model. Add --overwrite to replace it.")
     parser = assemble(*options.parts)
     for entry in options.word:
         word, _, like = entry.partition("=")
@@ -27,7 +23,11 @@ def main(options: Namespace) -> int:
         parser.add_word(word, like=like)
     words = [f"--word={entry}" for entry in options.word]
     parts = [Path(part).name for part in options.parts]
-    parser.card["command"] = join(["zoo", "assemble", *parts, *words, "--output", output.name])
-    parser.save_pretrained(output)
-    log.info("Saved the model in %s", output)
+    name = Path(options.output).name
+    parser.card["command"] = join(["zoo", "assemble", *parts, *words, "--output", name])
+    with ModelFolder(options.output, inputs=options.parts) as output:
+        if holds_model(output.path) and not options.overwrite:
+            raise ZooError(f"{output.path} already holds a model. Add --overwrite to replace it.")
+        output.write(output.model_files(parser))
+    log.info("Saved the model in %s", output.path)
     return 0

@@ -136,6 +136,22 @@ def setting(arguments: Sequence[str], key: str) -> Any:
     return next(filter(None, reversed(found)), None)
 
 
+def input_paths(arguments: Sequence[str], settings: Any) -> list[Path]:
+    """Returns what a command reads: its config files, its data, and the models it starts from."""
+    paths = []
+    for option, name in options(arguments):
+        beside = Path()
+        while option in ("-c", "--config") and name and name not in list_configs():
+            paths.append(path := beside / Path(str(name)).expanduser())
+            name = yaml.safe_load("\n".join(read_lines(str(path)))).get("extends")
+            beside = path.parent
+    for key, value in settings.items():
+        if key.endswith(("path", "start", "word_level")) and not key.endswith("class_path"):
+            values = value if isinstance(value, list) else [value]
+            paths += [Path(text) for text in values if isinstance(text, str)]
+    return paths
+
+
 def command_line(command: Sequence[str], arguments: Sequence[str]) -> str:
     """A command as cards and reports show it: on one line, and without this machine's folders."""
     words = ["zoo", *command]

@@ -4,13 +4,13 @@ import logging
 from argparse import Namespace
 
 from zoo import ZooError, load
-from zoo.io.files import unused
+from zoo.io.files import output_file
 
 log = logging.getLogger(__name__)
 
 
 def main(options: Namespace) -> int:
-    output = unused(options.output, options.overwrite)
+    output = output_file(options.output, options.overwrite, [options.model])
     model = load(options.model, options.revision)
     if not hasattr(model, "export_onnx"):
         raise ZooError(f"Only found nets can be exported, and {options.model} is a {model.kind}.")

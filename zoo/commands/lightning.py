@@ -19,6 +19,7 @@ from zoo.model import Model
 from zoo.runtime.threads import one_core_each
 from zoo.training.quiet import quiet_lightning
 from zoo.training.recipe import Training
+from zoo.training.run_folder import RunFolder
 
 log = logging.getLogger(__name__)
 
@@ -128,17 +129,15 @@ class ZooCLI(LightningCLI):
             if settings.seed_everything:
                 changes.setdefault("seed", settings.seed_everything)
             self.model = starting.with_settings(self.start, changes)
-        training = Training(
-            self.model,
-            self.datamodule,
-            self.instantiate_trainer,
-            self.config_init["fit"],
-            card={**settings.card, "command": configs.command_line(["fit"], self.arguments[1:])},
-        )
+        card = {**settings.card, "command": configs.command_line(["fit"], self.arguments[1:])}
         parser = self._parser("fit")
         assert isinstance(parser, ConfigParser)
-        with one_core_each():
-            scores = training.run(parser.reusable(settings))
+        inputs = configs.input_paths(self.arguments[1:], settings)
+        with RunFolder(settings.output, settings.overwrite, settings.resume, inputs) as folder:
+            make_trainer, given = self.instantiate_trainer, self.config_init["fit"]
+            training = Training(self.model, self.datamodule, make_trainer, given, card, folder)
+            with one_core_each():
+                scores = training.run(parser.reusable(settings))
         return [format_scores(scores)] if scores else []
 
     def _apply(self, subcommand: str) -> list[str]:

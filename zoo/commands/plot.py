@@ -10,7 +10,7 @@ from zoo import lesions, plots
 from zoo.commands.labelled import read_labelled
 from zoo.commands.opening import open_model
 from zoo.io.errors import ZooError
-from zoo.io.files import unused
+from zoo.io.files import output_file
 from zoo.io.lines import read_lines
 from zoo.plots.similarity import MAX_POINTS
 from zoo.plots.view import format_of
@@ -19,7 +19,8 @@ log = logging.getLogger(__name__)
 
 
 def main(options: Namespace) -> int:
-    outputs = [unused(name, options.overwrite) for name in options.output]
+    inputs = options.model, options.input
+    outputs = [output_file(name, options.overwrite, inputs) for name in options.output]
     list(map(format_of, outputs))
     model = open_model(options)
     view = _sweep(model, options) if options.view == "lesions" else _view(model, options)

@@ -42,26 +42,27 @@ def main(arguments: Sequence[str]) -> int:
     parser = _parser()
     options = parser.parse_args(configs.expand(arguments[1:]))
     settings = Settings(**options.search.as_dict(), seed=options.seed)
-    folder = SearchFolder(options.output, options.overwrite, options.resume)
     data = parser.instantiate_data(options)
     if isinstance(options.card.get("examples"), str):
         options.card["examples"] = [options.card["examples"]]
     card = {**data.card, **options.card, "command": configs.command_line(["search"], arguments[1:])}
-    card["split"] = data.fingerprint
-    with placed(options) as device:
-        search = Search(data, settings, device)
-        _evolve(search, folder, options.resume, parser.reusable(options), data.fingerprint)
-        best = folder.write_results(search, card)
+    inputs = configs.input_paths(arguments[1:], options)
+    with SearchFolder(options.output, options.overwrite, options.resume, inputs) as folder:
+        card["split"] = data.fingerprint
+        with placed(options) as device:
+            search = Search(data, settings, device)
+            _evolve(search, folder, parser.reusable(options), data.fingerprint)
+            best = folder.write_results(search, card)
     log.info("Saved the best net in %s", folder.path)
     print(f"{best.genome}\n{format_scores(best.card.get('metrics', {}))}".strip())
     return 0
 
 
-def _evolve(search: Search, folder: SearchFolder, resume: bool, config: str, data: str) -> None:
+def _evolve(search: Search, folder: SearchFolder, config: str, data: str) -> None:
     settings = search.settings
     identity = asdict(settings) | {"data": data}
     del identity["generations"], identity["seconds"]
-    if resume:
+    if folder.resume:
         folder.restore(search, identity)
     with tqdm(
         desc="Generation",
@@ -71,7 +72,8 @@ def _evolve(search: Search, folder: SearchFolder, resume: bool, config: str, dat
         mininterval=0.2 if sys.stderr.isatty() else 5,
     ) as bar:
         for line in search.generations():
-            folder.remember(search, identity, config)
+            folder.remember(search, identity)
+            folder.write_config(config)
             bar.set_postfix(
                 {k: line[k] for k in ("loss", "mcc", "parameters", "trained")}, refresh=False
             )

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -15,9 +15,35 @@ if TYPE_CHECKING:
 
 _FORMULA_STARTS = ("=", "+", "-", "@")
 
+Inputs = Iterable[str | os.PathLike[str] | None]
 
-def unused(name: str, overwrite: bool) -> Path:
-    if (path := Path(name).expanduser()).exists() and not overwrite:
+
+def input_files(inputs: Inputs) -> list[Path]:
+    """Returns the files among the inputs. A folder stands for the model or the corpus in it."""
+    paths = [Path(os.path.expanduser(path)) for path in inputs if path]
+    files = [path for path in paths if os.path.isfile(path)]
+    for folder in filter(os.path.isdir, paths):
+        files += filter(os.path.isfile, [*folder.glob("*"), *folder.glob("data/*")])
+    return files
+
+
+def is_among(path: Path, files: Iterable[Path]) -> bool:
+    """Tells whether it is one of the files, under any name or link."""
+    return path.exists() and any(file.exists() and path.samefile(file) for file in files)
+
+
+def check_not_input(path: Path, inputs: Iterable[Path]) -> None:
+    if is_among(path, inputs):
+        raise ZooError(
+            f"{path} is an input of this run, and saving would remove it. Choose another output."
+        )
+
+
+def output_file(name: str, overwrite: bool, inputs: Inputs) -> Path:
+    """Checks a single file that the user has named as the output."""
+    path = Path(name).expanduser()
+    check_not_input(path, input_files(inputs))
+    if path.exists() and not overwrite:
         raise ZooError(f"{path} exists. Add --overwrite to replace it.")
     return path
 
@@ -37,6 +63,11 @@ def replacing(path: Path) -> Iterator[Path]:
 
 
 def write_csv(table: DataFrame, path: Path) -> None:
+    with replacing(path) as partial:
+        partial.write_bytes(csv_bytes(table))
+
+
+def csv_bytes(table: DataFrame) -> bytes:
     """Text that a spreadsheet would run as a formula gets an apostrophe before it."""
 
     def guarded(cell: Any) -> Any:
@@ -48,5 +79,4 @@ def write_csv(table: DataFrame, path: Path) -> None:
         table[name] = table[name].map(guarded)
     # Excel reads UTF-8 only after a BOM.
     text = table.to_csv(index=False, float_format="%.6g", lineterminator="\n")
-    with replacing(path) as partial:
-        partial.write_text(text, "ascii" if text.isascii() else "utf-8-sig", "backslashreplace")
+    return text.encode("ascii" if text.isascii() else "utf-8-sig", "backslashreplace")

@@ -1,27 +1,27 @@
 """The model folder: config.json, model.safetensors and README.md.
 
-Three files cannot be replaced in one step. A save therefore writes them to a scratch folder, and
-commits by renaming that to PENDING. Readers prefer a file in PENDING, so a save that stops at any
-point leaves either the old model or the new one, whole.
+Three files cannot be replaced in one step. A save therefore commits them to the folder PENDING, and
+then moves them into place. Readers prefer a file in PENDING, so a save that stops at any point
+leaves either the old model or the new one, whole.
 """
 
 from __future__ import annotations
 
 import json
-import os
-import shutil
 from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from zoo.io.checksums import KEY, checksum, saved_checksums, with_manifest
 from zoo.io.errors import ZooError
+from zoo.io.output_folder import PENDING, OutputFolder
 
 if TYPE_CHECKING:
     from torch import Tensor
 
 FORMAT_VERSION = 1
 CONFIG, WEIGHTS, CARD = "config.json", "model.safetensors", "README.md"
-SCRATCH, PENDING = ".saving", ".saved"
+FILES = CONFIG, WEIGHTS, CARD
 MAX_CONFIG_BYTES = 2**25
 _CARD_TYPES = {"metrics": dict, "examples": list, "classes": list, "name": str, "command": str}
 
@@ -70,53 +70,49 @@ def check_config(config: Any, source: object) -> dict[str, Any]:
     return config
 
 
-def check_writable(directory: Path) -> None:
-    """Refuses a folder where a save would replace files that are not a model of ours."""
-    if directory.exists() and not directory.is_dir():
-        raise ZooError(f"{directory} is a file, not a folder.")
-    if clashes := [name for name in (CONFIG, WEIGHTS, CARD) if (directory / name).exists()]:
-        try:
-            read_config(directory)
-        except ZooError:
-            raise ZooError(
-                f"{directory / clashes[0]} is not part of a model that this release reads, and "
-                "saving would replace it. Choose another folder."
-            ) from None
-
-
 def serialise(config: dict[str, Any], weights: Mapping[str, Tensor], card: str) -> dict[str, bytes]:
-    """The content of each file."""
+    """Returns the content of each file."""
     from safetensors.torch import save
 
     if not all(tensor.isfinite().all() for tensor in weights.values()):
         raise ZooError("Training diverged, so the model was not saved. Lower the learning rate.")
-    return {
-        CONFIG: (json.dumps(config, ensure_ascii=False, separators=(",", ":")) + "\n").encode(),
-        WEIGHTS: save({name: tensor.cpu().contiguous() for name, tensor in weights.items()}),
-        CARD: card.encode(),
-    }
+    content = save({name: tensor.cpu().contiguous() for name, tensor in weights.items()})
+    return with_manifest({WEIGHTS: content, CARD: card.encode()}, CONFIG, config)
 
 
-def write(directory: Path, contents: Mapping[str, bytes]) -> None:
-    check_writable(directory)
-    scratch = directory / SCRATCH
-    scratch.mkdir(parents=True, exist_ok=True)
-    try:
-        for name, content in contents.items():
-            with (scratch / name).open("wb") as file:
-                file.write(content)
-                file.flush()
-                os.fsync(file.fileno())
-        _settle(directory)
-        scratch.rename(directory / PENDING)
-    finally:
-        shutil.rmtree(scratch, ignore_errors=True)
-    _settle(directory)
+def read_weights(file: Path, config: Mapping[str, Any]) -> bytes:
+    content, sums = file.read_bytes(), config.get(KEY)
+    if isinstance(sums, dict) and sums.get(WEIGHTS) != checksum(content):
+        raise ZooError(
+            f"{file} is damaged or cut short: it does not have the checksum in {CONFIG}. If you "
+            f"changed the weights on purpose, remove the key {KEY!r} there."
+        )
+    return content
 
 
-def _settle(directory: Path) -> None:
-    pending = directory / PENDING
-    if pending.is_dir():
-        for file in sorted(pending.iterdir()):
-            file.replace(directory / file.name)
-        pending.rmdir()
+class ModelFolder(OutputFolder):
+    """A folder that a model is saved in. It may hold an earlier model, if that is unchanged."""
+
+    def check_start(self) -> None:
+        self.accept_model()
+        self.check(FILES)
+
+    def accept_model(self) -> None:
+        """Lets the model that is here be replaced, whichever run saved it."""
+        if names := self.existing(FILES):
+            try:
+                sums = saved_checksums(CONFIG, read_config(self.path))
+            except ZooError:
+                if self.replaceable(names) == names:
+                    return
+                raise ZooError(
+                    f"{self.path / names[0]} is not part of a model that this release reads, and "
+                    "saving would replace it. Choose another folder."
+                ) from None
+            if sums is None:
+                self.accept_unrecorded(FILES)
+            else:
+                self.accept({name: sums.get(name, "edited") for name in FILES})
+
+    def model_files(self, model: Any) -> dict[str, bytes]:
+        return model.folder_files(model.card.get("name") or self.path.resolve().name)

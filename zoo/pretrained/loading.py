@@ -21,7 +21,7 @@ def load_path(path: Path) -> Model:
     if not file.is_file():
         raise ZooError(f"{path} has no {folder.WEIGHTS}.")
     try:
-        weights = load(file.read_bytes())
+        weights = load(folder.read_weights(file, config))
     except SafetensorError as error:
         raise ZooError(f"{file} is damaged or cut short: {error}") from None
     return build(config, weights, file)

@@ -1,13 +1,13 @@
 """The callbacks that `zoo fit` adds to every run."""
 
 import time
-from pathlib import Path
 from typing import Any
 
 from pytorch_lightning import LightningModule, Trainer
 from pytorch_lightning.callbacks import Checkpoint, EarlyStopping
 
 from zoo.model import Model
+from zoo.training.run_folder import RunFolder
 
 SECONDS_BETWEEN_SAVES = 2.0
 
@@ -15,8 +15,8 @@ SECONDS_BETWEEN_SAVES = 2.0
 class ResumePoint(Checkpoint):
     """Keeps one checkpoint of the last whole epoch, and replaces it in one step."""
 
-    def __init__(self, path: Path, run: dict[str, Any], card: dict[str, Any]) -> None:
-        self.path, self.run, self.card = path, run, card
+    def __init__(self, folder: RunFolder, run: dict[str, Any], card: dict[str, Any]) -> None:
+        self.folder, self.run, self.card = folder, run, card
         self._saved_at = -float("inf")
 
     def on_fit_start(self, trainer: Trainer, pl_module: LightningModule) -> None:
@@ -34,10 +34,8 @@ class ResumePoint(Checkpoint):
         if trainer.strategy.broadcast(
             is_last or is_due or trainer.global_step == trainer.max_steps
         ):
-            partial = self.path.with_suffix(".partial")
-            trainer.save_checkpoint(partial, weights_only=False)
-            if trainer.is_global_zero:
-                partial.replace(self.path)
+            with self.folder.writing(self.folder.checkpoint(self.run["phase"])) as partial:
+                trainer.save_checkpoint(partial, weights_only=False)
             self._saved_at = time.monotonic()
 
 

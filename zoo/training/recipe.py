@@ -10,11 +10,9 @@ from typing import Any
 from pytorch_lightning import Callback, Trainer
 from pytorch_lightning.callbacks import EarlyStopping, ProgressBar
 from pytorch_lightning.loggers import CSVLogger
-from pytorch_lightning.utilities import rank_zero_only
 from safetensors.torch import save
 
 from zoo.io.errors import ZooError
-from zoo.io.files import replacing
 from zoo.model import Model
 from zoo.pretrained.card import further_card
 from zoo.pretrained.loading import build, read_checkpoint
@@ -42,11 +40,11 @@ class Training:
         make_trainer: Callable[..., Trainer],
         settings: Any,
         card: dict[str, Any],
+        folder: RunFolder,
     ) -> None:
         self.model, self.data = model, data
         self.make_trainer, self.settings = make_trainer, settings
-        self.folder = RunFolder(settings.output, settings.overwrite, settings.resume)
-        self.folder.check_start(settings.start if settings.overwrite else None)
+        self.folder = folder
         data.use_facts(model.data_facts())
         self.test_rows, self.held_out = (self._unseen(*own) for own in (["test"], SPLITS[1:]))
         self.card, start = data.card | card, None
@@ -78,7 +76,7 @@ class Training:
         if self.settings.trainer.fast_dev_run:
             self.make_trainer(logger=False).fit(self.model, datamodule=self.data)
             return {}
-        self._prepare_folder(config, start, phase)
+        self.folder.begin(config, phase, is_fresh=start is None)
         if phase == SPLIT:
             trainer = self._fit(SPLIT, self.epochs, start)
             self._measure()
@@ -90,19 +88,9 @@ class Training:
             trainer = self._fit(ALL_ROWS, math.ceil(self.settings.finish * self.epochs), start)
         if trainer.is_global_zero:
             self.model.card = self.card
-            self.model.save_pretrained(self.folder.path)
-            self.folder.drop_replaced_records()
+            self.folder.save_model(self.model)
             log.info("Saved the model in %s", self.folder.path)
         return self.card.get("metrics", {})
-
-    @rank_zero_only
-    def _prepare_folder(self, config: str, start: Path | None, phase: str) -> None:
-        if self.settings.overwrite and start is None:
-            self.folder.set_records_aside()
-        with replacing(self.folder.config) as partial:
-            partial.write_text(config, encoding="utf-8")
-        if phase == SPLIT:
-            self.folder.checkpoint(ALL_ROWS).unlink(missing_ok=True)
 
     def _unseen(self, *splits: str) -> Rows | None:
         """Weights that come trained may have seen a share of this file that is now held out."""
@@ -148,7 +136,7 @@ class Training:
             )
         if given.enable_checkpointing is not False:
             run = {"phase": phase, "epochs": self.epochs, "identity": self.identity}
-            callbacks.append(ResumePoint(self.folder.checkpoint(phase), run, self.card))
+            callbacks.append(ResumePoint(self.folder, run, self.card))
         if given.logger in (None, True):
             changes["logger"] = CSVLogger(self.folder.records, name=phase)
         if given.enable_model_summary is None:
