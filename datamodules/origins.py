@@ -13,7 +13,9 @@ from zoo.io.errors import ZooError
 from zoo.io.workbooks import local_file
 
 # What ends like a file's name is taken for one.
-_FILE = r"[\w.-]*\.(?i:[ct]sv|txt|tab|conllu?|jsonl?|parquet|gz|bz2|xz|zip|xls[xmb]?|ods|trn|dev|tst)$"
+_FILE = (
+    r"[\w.-]*\.(?i:[ct]sv|txt|tab|conllu?|jsonl?|parquet|gz|bz2|xz|zip|xls[xmb]?|ods|trn|dev|tst)$"
+)
 _REPO = re.compile(rf"(\w[\w.-]*/\w(?!{_FILE})[\w.-]*)(?:@(.+))?", re.ASCII)
 
 

@@ -34,8 +34,8 @@ def test_the_cards_metrics_come_from_weights_that_never_saw_the_test_rows(zoo, f
     assert not all(map(load(checkpoint).knows, toy.lemmas(60)))
     metrics = load(toy_model).card["metrics"]
     code, out, err = zoo("test", *fit_toy[1:], "--ckpt_path", checkpoint)
-    scores = dict(line.split() for line in out.splitlines())
-    assert code == 0 and int(scores["test_new_lemma_forms"]) == metrics["new_lemma_forms"] > 0
+    scores = {line.split()[0]: line.split()[2] for line in out.splitlines()}
+    assert code == 0 and int(scores["test_new_lemma_accuracy"]) == metrics["new_lemma_forms"] > 0
     assert "trained on these rows" not in err
     other_split = zoo("test", *fit_toy[1:], "--ckpt_path", checkpoint, "--data.seed=1")
     assert "trained on these rows" in other_split.err
@@ -55,7 +55,7 @@ def test_a_seed_gives_one_result_whatever_the_order_of_rows_and_tags(zoo, fit_to
     turned = [(a, b, ";".join(c.split(";")[::-1])) for a, b, c in toy.rows(toy.lemmas(60))[::-1]]
     code, out, err = zoo(*fit_toy, *SHORT, "--output", "a")
     assert code == 0 and out.startswith("accuracy") and "epoch 4/4" in err
-    zoo(*fit_toy, *SHORT, "--output", "b", "--data.path", toy.write(tmp_path / "turned", turned))
+    zoo(*fit_toy[:-1], toy.write(tmp_path / "turned", turned), *SHORT, "--output", "b")
     zoo(*fit_toy, *SHORT, "--output", "c", "--seed_everything", 1)
     assert weights("a") == weights("b") != weights("c")
 

@@ -7,7 +7,7 @@ import pytest
 
 ROOT = Path(__file__).parent.parent
 FAMILIES = {"zoo.mcnam", "zoo.parser", "zoo.nas"}
-JOINERS = {"zoo.commands", "zoo.studies"}
+JOINERS = {"zoo.configs", "zoo.training", "zoo.commands", "zoo.studies"}
 
 
 def package(module):

@@ -13,7 +13,7 @@ from huggingface_hub import ModelCard
 from datamodules.artificial.datamodule import ArtificialDataModule
 from datamodules.grammar.datamodule import GrammarDataModule
 from zoo import list_models, load
-from zoo.commands.configs import read_config
+from zoo.configs import read_config
 from zoo.pretrained.catalogue import BUNDLED, summarise
 
 STORED = Path(__file__).parent / "data" / "stored_outputs.json"

@@ -12,7 +12,8 @@ from torch import Tensor
 from zoo.io.errors import ZooError, at_most, did_you_mean
 from zoo.model import Model
 from zoo.pretrained.card import further_card
-from zoo.tasks import Rows, is_count
+from zoo.tasks import Rows
+from zoo.tasks.scores import explain
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -107,7 +108,7 @@ def sweep(
         if key not in scores:
             damaged.load_state_dict(weights)
             _damage(damaged, part, *harms[severity], seed * repeats + repeat)
-            scores[key] = {k: v for k, v in damaged.evaluate(rows).items() if not is_count(k)}
+            scores[key] = {score.name: score.value for score in explain(damaged.evaluate(rows))}
         harm_name = "noise" if noisy else "share"
         records.append({"part": part, harm_name: severity, "repeat": repeat, **scores[key]})
     return DataFrame(records)

@@ -4,7 +4,7 @@ import re
 from importlib import import_module
 from typing import Any, NamedTuple, TypeVar
 
-from zoo.io.errors import ZooError, did_you_mean
+from zoo.io.errors import ZooError
 
 ENTRY_POINTS = "zoo.kinds"  # where an installed package lists the kinds that it registers
 
@@ -27,7 +27,9 @@ KINDS = {
     "nas-net": Kind("zoo.nas.FoundNet", "table", "nas-fit"),
     **{
         f"parser-{body}-{part}".lower().removesuffix("-parser"): Kind(
-            f"zoo.parser.{body}{part}", "parsing", f"parser-{body.lower()}"
+            f"zoo.parser.{body}{part}",
+            "parsing",
+            f"parser-{body}-{part}".lower().removesuffix("-parser"),
         )
         for body in ("Paper", "Treebank")
         for part in ("Parser", "Phrase", "Structure", "Roles", "Interclause", "Clauses")
@@ -72,8 +74,8 @@ def find_class(kind: str, base: type) -> Any:
     if found is None or not issubclass(found, base):
         raise ZooError(
             f"No {base.__name__.lower()} of the kind {kind[:80]!r} is registered. If it is your "
-            f"own, import its class first, and decorate that with @zoo.register."
-            f"{did_you_mean(kind[:80], {*KINDS, *_registered} - {kind})}"
+            "own, decorate its class with @zoo.register, and import that first, as in: zoo "
+            "--import MODULE run ..."
         )
     return found
 

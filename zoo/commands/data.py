@@ -9,7 +9,8 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from datamodules.catalogue import corpora
-from zoo.commands import configs
+from zoo import configs
+from zoo.commands.configs import ConfigArguments
 from zoo.io.errors import ZooError, did_you_mean
 
 log = logging.getLogger(__name__)
@@ -95,11 +96,11 @@ def _publish(action: str, name: str, arguments: Sequence[str]) -> None:
         add("--public", action="store_true", help="Make a new repo public.")
     add("--seed", type=int, default=0, help="Seeds the generator or the split.")
     parser.add_subclass_arguments(CorpusDataModule, "data", required=True)
-    has_other_rows = configs.names_rows(arguments)
+    given = ConfigArguments(arguments)
     config = (
-        configs.corpus_config(name) if corpus else configs.read_config(name, None, has_other_rows)
+        configs.corpus_config(name) if corpus else configs.read_config(name, given.has_other_rows)
     )
-    options = parser.parse_args(["--data", json.dumps(config.get("data")), *arguments])
+    options = parser.parse_args(["--data", json.dumps(config.get("data")), *given.options])
     data: Any = parser.instantiate_data(options)
     with TemporaryDirectory() as scratch:
         if corpus and not corpus.is_generated and data.path != name:

@@ -7,19 +7,20 @@ from contextlib import redirect_stdout
 from traceback import walk_tb
 from typing import Any
 
+from pytorch_lightning import Trainer
 from pytorch_lightning.cli import LightningArgumentParser, LightningCLI
 from pytorch_lightning.utilities.exceptions import MisconfigurationException
 
 from datamodules.base import CorpusDataModule
 from zoo import ZooError, load
-from zoo.commands import configs, starting
 from zoo.commands.config_parser import ConfigParser, plain_message
+from zoo.commands.configs import ConfigArguments, command_line
 from zoo.commands.printing import format_scores, json_lines
 from zoo.model import Model
-from zoo.runtime.threads import one_core_each
+from zoo.registry import stock_kind
+from zoo.training import fit
+from zoo.training.fine_tuning import with_settings
 from zoo.training.quiet import quiet_lightning
-from zoo.training.recipe import Training
-from zoo.training.run_folder import RunFolder
 
 log = logging.getLogger(__name__)
 
@@ -28,13 +29,17 @@ SETTING_CHECKERS = ("pytorch_lightning", "lightning_fabric", "jsonargparse")
 
 
 class ZooCLI(LightningCLI):
-    """Adds config names, `--output`, and training that ends in a model folder."""
+    """Parses one command's settings, and makes its model and its data."""
 
     model: Model
     datamodule: CorpusDataModule
+    parser: ConfigParser
 
-    def __init__(self, arguments: Sequence[str]) -> None:
-        self.arguments = list(arguments)
+    def __init__(self, command: str, arguments: Sequence[str]) -> None:
+        self.command, self.arguments = command, ConfigArguments(arguments)
+        self._sets_model = any(option.startswith("--model") for option in self.arguments.options)
+        start = self.arguments.start if command == "fit" else None
+        self.start = None if start is None else load(str(start))
         super().__init__(
             Model,
             CorpusDataModule,
@@ -43,137 +48,108 @@ class ZooCLI(LightningCLI):
             save_config_callback=None,
             seed_everything_default=0,
             parser_class=ConfigParser,
-            parser_kwargs={"prog": "zoo"},
+            parser_kwargs={"prog": f"zoo {command}"},
+            run=False,
             auto_configure_optimizers=False,
             load_from_checkpoint_support=False,
         )
 
-    def _add_subcommands(self, parser: LightningArgumentParser, **kwargs: Any) -> None:
-        # Building a subcommand's parser is slow, and only one is needed.
-        wanted = {self.arguments[0]: LightningCLI.subcommands()[self.arguments[0]]}
-        self.subcommands = lambda: wanted  # type: ignore[method-assign]
-        super()._add_subcommands(parser, **kwargs)
-
     def add_arguments_to_parser(self, parser: LightningArgumentParser) -> None:
         add = parser.add_argument
-        add(
-            "--output", type=str | None, help="The model folder. Default: lightning_logs/version_N."
-        )
+        add("--output", type=str | None, help="The model folder, or else lightning_logs/version_N.")
         add("--overwrite", action="store_true", help="Replace the model in --output.")
         add("--resume", action="store_true", help="Carry on the training in --output.")
-        add(
-            "--finish",
-            type=float,
-            default=0.0,
-            help="After measuring, train on all rows for this share of the epochs again.",
-        )
+        add("--finish", type=float, default=0.0, help="The share of the epochs to add on all rows.")
         add("--start", type=str | None, help="A trained model to fine-tune. It needs no --config.")
         add("--card", type=dict[str, str | list[str]], default={}, help="Facts for the model card.")
+        parser.add_method_arguments(Trainer, self.command, skip={*self.subcommands()[self.command]})
 
     def parse_arguments(self, parser: LightningArgumentParser, args: Any) -> None:
-        command, *rest = self.arguments
-        if not rest:
-            raise ZooError(f"Give a config, as in: zoo {command} --config mcnam-unimorph")
-        start = configs.setting(rest, "start") if command == "fit" else None
-        has_model = start or configs.setting(rest, "model")
-        if command == "fit" and configs.setting(rest, "data") and not has_model:
-            raise ZooError("The config has no model. A config such as nas-table is for zoo search.")
-        self.start, model = None if start is None else load(str(start)), None
         if self.start is not None:
-            model = starting.class_path(self.start)
-            if not any(name in ("-c", "--config") for name, _ in configs.options(rest)):
-                rest = ["--config", starting.usual_config(self.start), *rest]
-        arguments = [command, *configs.expand(rest, model)]
-        self.config = parser.parse_args(arguments)
-        if self.start is not None:
-            given = parser.parse_args(arguments, defaults=False).fit.model
-            if given.class_path.rpartition(".")[2] != type(self.start).__name__:
-                raise ZooError(f"{start} is a {model}, so --model cannot name another class.")
-            self.config.fit.model = given
+            cls, kind = type(self.start), stock_kind(type(self.start))
+            self.arguments.use_model(f"{cls.__module__}.{cls.__qualname__}", kind and kind.config)
+        elif (
+            self.arguments.settings.keys() & {"data", "model"} == {"data"} and not self._sets_model
+        ):
+            raise ZooError("The config has no model. One such as nas-table is for zoo search.")
+        self.config = parser.parse_args(self.arguments.expanded())
+        if self.start is not None:  # the model keeps each setting that the user does not give
+            self.config.model = parser.parse_args(self.arguments.expanded(), defaults=False).model
+            if self.config.model.class_path.rpartition(".")[2] != cls.__name__:
+                raise ZooError(f"--start is a {cls.__name__}, so --model cannot be another class.")
 
-    def _parse_ckpt_path(self) -> None:
-        """Lightning would import any class that a checkpoint names, and undo --model options."""
-
-    def before_instantiate_classes(self) -> None:
-        # A part without a seed of its own follows --seed_everything.
-        settings = self.config[self.subcommand]
-        for part in ("data",) if self.start else ("model", "data"):
-            key = f"{part}.init_args.seed"
-            if settings.get(key) == 0 and settings.seed_everything:
-                settings[key] = settings.seed_everything
-
-    def instantiate_trainer(self, **kwargs: Any) -> Any:
-        settings = self.config[self.subcommand]
-        if settings.trainer.logger is None:
-            kwargs.setdefault("logger", False)
-        return super().instantiate_trainer(**kwargs)
-
-    def _instantiate_trainer(self, config: dict[str, Any], callbacks: list[Any]) -> Any:
-        # Lightning extends the list in place, and each phase of training makes its own Trainer.
-        own = config["callbacks"] or []
-        own = list(own) if isinstance(own, list) else [own]
-        return super()._instantiate_trainer({**config, "callbacks": own}, callbacks)
-
-    def _run_subcommand(self, subcommand: str) -> None:
-        with redirect_stdout(sys.stderr):  # where Lightning draws its progress bars
-            lines = self._fit() if subcommand == "fit" else self._apply(subcommand)
-        for line in lines if self.trainer.is_global_zero else ():
-            print(line)
-
-    def _fit(self) -> list[str]:
-        settings = self.config["fit"]
-        if isinstance(settings.card.get("examples"), str):
-            settings.card["examples"] = [settings.card["examples"]]
-        if self.start is not None:
-            changes = settings.model.as_dict().get("init_args", {})
-            if settings.seed_everything:
-                changes.setdefault("seed", settings.seed_everything)
-            self.model = starting.with_settings(self.start, changes)
-        card = {**settings.card, "command": configs.command_line(["fit"], self.arguments[1:])}
-        parser = self._parser("fit")
-        assert isinstance(parser, ConfigParser)
-        inputs = configs.input_paths(self.arguments[1:], settings)
-        with RunFolder(settings.output, settings.overwrite, settings.resume, inputs) as folder:
-            make_trainer, given = self.instantiate_trainer, self.config_init["fit"]
-            training = Training(self.model, self.datamodule, make_trainer, given, card, folder)
-            with one_core_each():
-                scores = training.run(parser.reusable(settings))
-        return [format_scores(scores)] if scores else []
-
-    def _apply(self, subcommand: str) -> list[str]:
-        settings = self.config[subcommand]
-        source = settings.ckpt_path or settings.output
-        if source is None:
-            raise ZooError(f"zoo {subcommand} needs a trained model: give --ckpt_path MODEL.")
-        if any(argument.startswith("--model") for argument in self.arguments):
+    def instantiate_classes(self) -> None:
+        """Makes no Trainer, since each phase of training has its own."""
+        settings, seed = self.config.clone(), self.config.seed_everything
+        if settings.get("data.init_args.seed") == 0 and seed:
+            self.config.data.init_args.seed = settings.data.init_args.seed = seed
+        is_new = self.command == "fit" and self.start is None
+        model_settings = None if is_new else settings.pop("model")
+        self.config_init = self.parser.instantiate_classes(settings)
+        self.datamodule = self.config_init.data
+        if is_new:
+            self.model = self.config_init.model
+        elif self.start is not None:
+            changes = model_settings.as_dict().get("init_args", {})
+            self.model = with_settings(self.start, ({"seed": seed} if seed else {}) | changes)
+        elif (source := settings.ckpt_path or settings.output) is None:
+            raise ZooError(f"zoo {self.command} needs a trained model: give --ckpt_path MODEL.")
+        elif self._sets_model:
             raise ZooError(f"{source} brings its own settings, so --model options cannot apply.")
-        model = load(str(source))
-        self.datamodule.use_facts(model.data_facts())
-        if subcommand == "predict":
-            batches = self.trainer.predict(
-                model, datamodule=self.datamodule, return_predictions=True
-            )
-            results = (result for batch in batches or [] for result in batch)
-            return [json_lines(result.to_dict() for result in results)]
-        if not self.datamodule.size("test" if subcommand == "test" else "validation"):
-            raise ZooError(f"The data has no rows to {subcommand} on.")
-        if not model.holds_out(self.datamodule.fingerprint):
-            log.warning(
-                "This model may have been trained on these rows. Its card has held-out figures."
-            )
-        (scores,) = getattr(self.trainer, subcommand)(
-            model, datamodule=self.datamodule, verbose=False
-        )
-        return [format_scores(scores)]
+        else:
+            self.model = load(str(source))
+
+
+def _fit(cli: ZooCLI, arguments: Sequence[str]) -> str:
+    settings = cli.config
+    result = fit(
+        cli.model,
+        cli.datamodule,
+        settings.output,
+        finish=settings.finish,
+        card=settings.card | {"command": command_line(["fit"], arguments)},
+        overwrite=settings.overwrite,
+        resume=settings.resume,
+        ckpt_path=settings.ckpt_path,
+        config=cli.parser.reusable(settings),
+        inputs=cli.arguments.input_paths(settings),
+        **cli.config_init.trainer,
+    )
+    return format_scores(result.scores)
+
+
+def _apply(cli: ZooCLI) -> str:
+    model, data, command = cli.model, cli.datamodule, cli.command
+    options = dict(cli.config_init.trainer)
+    trainer = Trainer(**options | {"logger": options["logger"] or False})
+    data.use_facts(model.data_facts())
+    if command == "predict":
+        batches = trainer.predict(model, datamodule=data, return_predictions=True) or []
+        output = json_lines(result.to_dict() for batch in batches for result in batch)
+    elif not data.size("test" if command == "test" else "validation"):
+        raise ZooError(f"The data has no rows to {command} on.")
+    else:
+        if not model.holds_out(data.fingerprint):
+            log.warning("This model may have been trained on these rows. See its card's figures.")
+        (scores,) = getattr(trainer, command)(model, datamodule=data, verbose=False)
+        output = format_scores(scores)
+    return output if trainer.is_global_zero else ""
 
 
 def main(arguments: Sequence[str]) -> int:
+    command, *rest = arguments
+    if not rest:
+        raise ZooError(f"Give a config, as in: zoo {command} --config mcnam-unimorph")
     try:
         with quiet_lightning():
-            ZooCLI(arguments)
+            cli = ZooCLI(command, rest)
+            with redirect_stdout(sys.stderr):  # where Lightning draws its progress bars
+                output = _fit(cli, rest) if command == "fit" else _apply(cli)
     except (ValueError, MisconfigurationException) as error:
         *_, (frame, _) = walk_tb(error.__traceback__)
         if not frame.f_globals["__name__"].startswith(SETTING_CHECKERS):
             raise
         raise ZooError(plain_message(str(error))) from error
+    if output:
+        print(output)
     return 0

@@ -5,11 +5,13 @@ from argparse import Namespace
 
 from zoo.pretrained.catalogue import list_models, summarise
 from zoo.tasks import HEADLINES
+from zoo.tasks.scores import explain
 
 
 def headline(metrics: dict[str, float]) -> str:
     names = next((pair for pair in HEADLINES if metrics.keys() >= set(pair)), ())
-    return ", ".join(f"{name} {metrics[name]:.3f}" for name in names)
+    shown = (score for score in explain(metrics) if score.name in names)
+    return "; ".join(f"{score.name} {score.value:.3f} ({score.basis})" for score in shown)
 
 
 def main(options: Namespace) -> int:

@@ -12,8 +12,20 @@ from zoo.commands.arguments import CONFIGURED_COMMANDS, build_parser
 from zoo.io.errors import ZooError, did_you_mean
 
 
+def _import_for_user(module: str) -> None:
+    """Runs a module that registers the user's own kinds. It may lie in the current folder."""
+    sys.path.append(os.getcwd())
+    try:
+        import_module(module.removesuffix(".py"))
+    except (ModuleNotFoundError, TypeError, ValueError) as error:
+        raise ZooError(f"--import {module} failed: {error}") from None
+
+
 def _dispatch(arguments: list[str]) -> int:
     parser, names = build_parser()
+    while arguments[:1] == ["--import"] and arguments[1:]:
+        _import_for_user(arguments[1])
+        del arguments[:2]
     command = arguments[0] if arguments else "-"
     if command in CONFIGURED_COMMANDS:
         return import_module(f"zoo.commands.{CONFIGURED_COMMANDS[command][0]}").main(arguments)

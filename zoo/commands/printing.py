@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from zoo.tasks import is_count
+from zoo.tasks.scores import explain
 
 _encode = json.JSONEncoder(ensure_ascii=False, check_circular=False).encode
 
@@ -18,7 +18,6 @@ def json_lines(objects: Iterable[Any]) -> str:
 
 
 def format_scores(scores: Mapping[str, float]) -> str:
-    return "\n".join(
-        f"{name:<27} {int(value) if is_count(name) else format(value, '.4f')}"
-        for name, value in scores.items()
-    )
+    lines = [f"{score.name:<27} {score.value:.4f}  {score.basis}" for score in explain(scores)]
+    lines += [f"{name:<27} {count:.0f}" for name, count in scores.items() if "refused" in name]
+    return "\n".join(map(str.rstrip, lines))

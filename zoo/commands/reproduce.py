@@ -54,7 +54,8 @@ def _run(name: str, arguments: Sequence[str]) -> None:
             parser.add_class_arguments(kind, key, skip=set_by_study & {*signature(kind).parameters})
     parser.add_placement_arguments()
     parser.set_defaults(study.defaults)
-    settings = parser.parse_args(configs.expand(arguments))
+    given = configs.ConfigArguments(arguments)
+    settings = parser.parse_args(given.expanded())
 
     if study.model and (not 1 <= settings.networks <= MAX_NETWORKS or settings.epochs < 1):
         raise ZooError(f"Give from 1 to {MAX_NETWORKS} --networks, and 1 or more --epochs.")

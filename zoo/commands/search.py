@@ -12,9 +12,9 @@ from datamodules.base import CorpusDataModule
 from zoo.commands import configs
 from zoo.commands.config_parser import ConfigParser, placed
 from zoo.commands.printing import format_scores
+from zoo.commands.search_folder import SearchFolder
 from zoo.io.errors import ZooError
 from zoo.nas import Search, Settings
-from zoo.nas.search_folder import SearchFolder
 
 log = logging.getLogger(__name__)
 
@@ -40,13 +40,14 @@ def main(arguments: Sequence[str]) -> int:
     if not arguments[1:]:
         raise ZooError("Give a config, as in: zoo search --config nas-table --data.path FILE ...")
     parser = _parser()
-    options = parser.parse_args(configs.expand(arguments[1:]))
+    given = configs.ConfigArguments(arguments[1:])
+    options = parser.parse_args(given.expanded())
     settings = Settings(**options.search.as_dict(), seed=options.seed)
     data = parser.instantiate_data(options)
     if isinstance(options.card.get("examples"), str):
         options.card["examples"] = [options.card["examples"]]
     card = {**data.card, **options.card, "command": configs.command_line(["search"], arguments[1:])}
-    inputs = configs.input_paths(arguments[1:], options)
+    inputs = given.input_paths(options)
     with SearchFolder(options.output, options.overwrite, options.resume, inputs) as folder:
         card["split"] = data.fingerprint
         with placed(options) as device:

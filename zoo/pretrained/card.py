@@ -6,8 +6,13 @@ from typing import Any
 
 import yaml
 
-from zoo.tasks import MEANINGS, UNITS, is_count
+from zoo.tasks import MEANINGS
+from zoo.tasks.scores import explain
 
+_FINE_TUNING = {
+    "before": "The earlier model, on the new test rows",
+    "learned": "These weights, on new rows that they were trained on",
+}
 _LANGUAGE = re.compile("[a-z]{2,3}")
 _LICENCE = re.compile(
     r"mit|apache-2\.0|bsd-[23]-clause|[al]?gpl-3\.0|mpl-2\.0|cc0-1\.0|odbl|unlicense|unknown"
@@ -16,8 +21,8 @@ _LICENCE = re.compile(
 
 
 def passed_on(cards: Sequence[Mapping[str, Any]], keys: Sequence[str]) -> dict[str, Any]:
-    """What any of the cards says under these keys, each statement once."""
-    found = {key: dict.fromkeys(str(own[key]) for own in cards if key in own) for key in keys}
+    """Gathers what any of the cards says under these keys, each statement once."""
+    found = {key: dict.fromkeys(str(card[key]) for card in cards if key in card) for key in keys}
     return {key: "; ".join(values) for key, values in found.items() if values}
 
 
@@ -46,7 +51,7 @@ def _hub_facts(card: Mapping[str, Any]) -> dict[str, str]:
 def render_card(name: str, description: dict[str, Any], outputs: Sequence[str]) -> str:
     """`outputs` holds the model's answers to the card's examples."""
     card = description["card"]
-    scores = {k: v for k, v in card.get("metrics", {}).items() if not is_count(k)}
+    scores = {score.name: score.value for score in explain(card.get("metrics", {}))}
     header = {
         "library_name": "connectionist-zoo",
         "tags": ["pytorch-lightning", description["task"]],
@@ -94,17 +99,7 @@ def _blocks(
         yield f"Model: {_text(card['citation'])}"
     yield "## Metrics"
     if scores:
-        counts, unit, meanings = (
-            card["metrics"],
-            UNITS[description["task"]],
-            MEANINGS[description["task"]],
-        )
-        table = [f"| Metric | Value | {unit.capitalize()} | Meaning |", "| --- | --- | --- | --- |"]
-        for metric, value in scores.items():
-            count = counts.get(metric.replace("accuracy", "") + unit, counts.get(unit, ""))
-            meaning = meanings.get(metric, meanings.get("*", ""))
-            table.append(f"| {_text(metric)} | {value:.3f} | {count} | {meaning} |")
-        yield "\n".join(table)
+        yield _score_table(card["metrics"], description["task"])
         if card.get("overlap_unknown"):
             yield "This training never saw the test rows. The earlier model may have."
         else:
@@ -113,10 +108,23 @@ def _blocks(
             yield "Training then went on over all rows, so these weights have seen the test rows."
     else:
         yield "None were measured for these weights."
+    if card.get("fine_tuning"):
+        yield "## Fine-tuning"
+        yield _score_table(card["fine_tuning"], description["task"])
     if "limits" in card:
         yield f"## Limits\n\n{_text(card['limits'])}"
     if "command" in card:
         yield f"## Recipe\n\n{_code(card['command'])}"
+
+
+def _score_table(scores: Mapping[str, float], task: str) -> str:
+    meanings = MEANINGS.get(task, {})
+    table = ["| Metric | Value | Measured on | Meaning |", "| --- | --- | --- | --- |"]
+    for score in explain(scores):
+        stage = _FINE_TUNING.get(score.name.partition("_")[0])
+        meaning = stage or meanings.get(score.name, meanings.get("*", ""))
+        table.append(f"| {_text(score.name)} | {score.value:.3f} | {score.basis} | {meaning} |")
+    return "\n".join(table)
 
 
 def _text(text: object) -> str:

@@ -11,6 +11,7 @@ from zoo.io.errors import ZooError
 from zoo.model import Model
 from zoo.pretrained import folder, guards
 from zoo.registry import find_class
+from zoo.runtime.seeding import SeededWeights
 
 
 def load_path(path: Path) -> Model:
@@ -52,7 +53,7 @@ def build(config: dict[str, Any], weights: dict[str, torch.Tensor], source: Path
         raise ZooError(f"{source} has settings that make no model: they are from before training.")
     try:
         # New layers draw weights, which must not use up the host's random numbers.
-        with guards.Allowance(source.stat().st_size), torch.random.fork_rng(devices=[]):
+        with guards.Allowance(source.stat().st_size), SeededWeights(0):
             model: Model = kind(**settings)
     except Exception as error:  # the settings may be anyone's
         cause = error if isinstance(error, ZooError | MemoryError) else repr(error)

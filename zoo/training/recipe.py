@@ -1,179 +1,193 @@
-"""What `zoo fit` does: train on the split, measure, finish on all rows, and save."""
+"""The full recipe: train on the split, measure, calibrate, finish on all rows, and save."""
 
 import logging
 import math
-from collections.abc import Callable
-from hashlib import sha256
+import shlex
+from collections.abc import Iterable, Mapping
+from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-from pytorch_lightning import Callback, Trainer
-from pytorch_lightning.callbacks import EarlyStopping, ProgressBar
-from pytorch_lightning.loggers import CSVLogger
-from safetensors.torch import save
+from pytorch_lightning import Trainer
 
+from datamodules.base import CorpusDataModule
+from zoo.configs import read_config
 from zoo.io.errors import ZooError
 from zoo.model import Model
 from zoo.pretrained.card import further_card
-from zoo.pretrained.loading import build, read_checkpoint
-from zoo.tasks import Rows
-from zoo.tasks.corpus import SPLITS
-from zoo.training.callbacks import ResumePoint, StayStopped
-from zoo.training.progress import EpochBar
+from zoo.registry import stock_kind
+from zoo.runtime.threads import one_core_each
+from zoo.tasks import Rows, count_rows
+from zoo.training import fine_tuning
+from zoo.training.callbacks import ResumePoint, make_trainer
+from zoo.training.quiet import quiet_lightning
+from zoo.training.resuming import find_resume_point, identify
 from zoo.training.run_folder import ALL_ROWS, SPLIT, RunFolder
 
 log = logging.getLogger(__name__)
 
-_CHANGES = {"data": "other rows or another split", "start": "another --start"}
+PathName = str | PathLike[str]
 
 
-def _digest(model: Model) -> str:
-    weights = {name: own.contiguous() for name, own in model.state_dict().items()}
-    return sha256(save(weights)).hexdigest()
+class FitResult(NamedTuple):
+    """`scores` come from the test rows. After fine-tuning, they also say what was kept."""
+
+    folder: Path | None
+    scores: dict[str, float]
 
 
-class Training:
+def fit(
+    model: Model,
+    data: CorpusDataModule,
+    output: PathName | None = None,
+    *,
+    finish: float | None = None,
+    card: Mapping[str, Any] | None = None,
+    overwrite: bool = False,
+    resume: bool = False,
+    ckpt_path: PathName | None = None,
+    config: str | None = None,
+    inputs: Iterable[PathName] = (),
+    **trainer: Any,
+) -> FitResult:
+    """Trains the model in place, and writes its folder with a card. This is what `zoo fit` runs.
+
+    Args:
+        model: A new model, or a trained one to fine-tune.
+        data: One of the zoo's DataModules.
+        output: The model folder. By default it is a new `lightning_logs/version_N`.
+        finish: After measuring, training goes on over all rows for this share of the epochs.
+            The default is that of the model's bundled config, and 0 keeps the measured weights.
+        card: Facts for the model card, such as `license`, `credit` and `summary`.
+        overwrite: Replace the model in `output`.
+        resume: Carry on from the last checkpoint in `output`.
+        ckpt_path: Carry on from this checkpoint of an earlier `fit`.
+        config: The text of a config, to keep beside the logs.
+        inputs: Other files than the data's, which the run must not replace.
+        trainer: Arguments of Lightning's Trainer. By default it uses the CPU, and the number of
+            epochs follows from the size of the data.
+    """
+    if finish is None:
+        kind = stock_kind(type(model))
+        usual = read_config(kind.config) if kind else {}
+        facts = usual.get("card", {})
+        card = {key: facts[key] for key in ("citation", "limits") if key in facts} | {
+            **(card or {})
+        }
+        finish = usual.get("finish", 0)
+    options = {"accelerator": "cpu", "devices": 1} | {
+        name: value for name, value in trainer.items() if value is not None
+    }
+    with quiet_lightning(), one_core_each():
+        if options.get("fast_dev_run"):
+            Trainer(**options | {"logger": False}).fit(model, datamodule=data)
+            return FitResult(None, {})
+        protected = [*inputs, *data.input_files]
+        with RunFolder(output, overwrite, resume, protected) as folder:
+            try:
+                run = _Run(model, data, folder, options, dict(card or {}))
+                checkpoints = folder.checkpoints() if resume else []
+                return run.complete(finish, checkpoints, ckpt_path, config)
+            except (KeyboardInterrupt, SystemExit) as stop:
+                log.warning(
+                    "Stopped before the model was saved. To carry on, run the same command with "
+                    "--resume --output %s",
+                    shlex.quote(str(folder.path)),
+                )
+                if isinstance(stop, SystemExit) and not stop.code:  # Lightning's, on SIGTERM
+                    raise SystemExit(143) from None
+                raise
+            finally:
+                data.all_rows = False
+
+
+class _Run:
     def __init__(
         self,
         model: Model,
-        data: Any,
-        make_trainer: Callable[..., Trainer],
-        settings: Any,
-        card: dict[str, Any],
+        data: CorpusDataModule,
         folder: RunFolder,
+        options: dict[str, Any],
+        card: dict[str, Any],
     ) -> None:
-        self.model, self.data = model, data
-        self.make_trainer, self.settings = make_trainer, settings
-        self.folder = folder
+        self.model, self.data, self.folder, self.options = model, data, folder, options
+        if isinstance(card.get("examples"), str):
+            card["examples"] = [card["examples"]]
         data.use_facts(model.data_facts())
-        self.test_rows, self.held_out = (self._unseen(*own) for own in (["test"], SPLITS[1:]))
-        self.card, start = data.card | card, None
-        if model.hparams["vocabulary"] is not None:
-            start = _digest(model)
-            if not (self._has_its_split() or model.unseen(data.rows("test")) is not None):
+        self.is_fine_tuning = model.is_trained
+        self.test_rows, self.held_out = self._unseen("test"), self._unseen("validation", "test")
+        self.card, self.before, start = data.card | card, {}, None
+        if self.is_fine_tuning:
+            start = fine_tuning.digest(model)
+            self.before = fine_tuning.scores_before(model, self.test_rows)
+            if not model.holds_out(data.fingerprint) and model.unseen(data.rows("test")) is None:
                 self.card["overlap_unknown"] = True
             self.card = further_card(model.card, self.card)
-            model.build_vocabulary(data)
         self.card |= {"data": data.describe(), "split": data.fingerprint}
-        # What must stay the same for a run to be resumed.
-        self.identity = {f"model.{k}": v for k, v in model.hparams.items() if k != "vocabulary"}
-        self.identity |= {
-            "data": data.fingerprint,
-            "data.batch_size": data.batch_size,
-            "start": start,
-        }
-        self.epochs = settings.trainer.max_epochs
-        if self.epochs is None:
-            self.epochs = model.suggested_epochs(data)
-        if self.epochs < 0 and settings.trainer.max_steps < 0:
+        model.build_vocabulary(data)  # before the Trainer, whose spawned processes return weights
+        self.identity = identify(model, data, start)
+        self.epochs: int = options.get("max_epochs", model.suggested_epochs(data))
+        if self.epochs < 0 and options.get("max_steps", -1) < 0:
             raise ZooError(
                 "Training needs an end: set --trainer.max_epochs or --trainer.max_steps."
             )
 
-    def run(self, config: str) -> dict[str, float]:
-        """Returns the scores on the test rows. `config` is kept with the logs."""
-        start, phase = self._starting_point()
-        if self.settings.trainer.fast_dev_run:
-            self.make_trainer(logger=False).fit(self.model, datamodule=self.data)
-            return {}
+    def complete(
+        self, finish: float, checkpoints: list[Path], given: PathName | None, config: str | None
+    ) -> FitResult:
+        model, data = self.model, self.data
+        start, phase, card = find_resume_point(
+            checkpoints, given, self.identity, self.epochs, finish > 0
+        )
+        self.card = card | self.card
         self.folder.begin(config, phase, is_fresh=start is None)
         if phase == SPLIT:
-            trainer = self._fit(SPLIT, self.epochs, start)
-            self._measure()
+            trainer = self._train(SPLIT, self.epochs, start)
+            self._measure(may_calibrate=finish > 0)
             start = None
-        has_held_out = self.data.size("validation", "test") and self.data.may_train_on_all
-        if self.settings.finish > 0 and has_held_out:
-            self.data.all_rows = True
-            self.card["all_rows"] = True
-            trainer = self._fit(ALL_ROWS, math.ceil(self.settings.finish * self.epochs), start)
-        if trainer.is_global_zero:
-            self.model.card = self.card
-            self.folder.save_model(self.model)
-            log.info("Saved the model in %s", self.folder.path)
-        return self.card.get("metrics", {})
+        if finish > 0 and data.size("validation", "test") and data.may_train_on_all:
+            data.all_rows = self.card["all_rows"] = True
+            model.build_vocabulary(data)
+            trainer = self._train(ALL_ROWS, math.ceil(finish * self.epochs), start)
+        if not trainer.is_global_zero:
+            return FitResult(self.folder.path, {})
+        if self.is_fine_tuning:
+            after = fine_tuning.scores_after(model, data.rows("train"))
+            self.card["fine_tuning"] = _rounded(self.before | after)
+        model.card = self.card
+        self.folder.save_model(model.eval())
+        log.info("Saved the model in %s", self.folder.path)
+        scores = self.card.get("metrics", {}) | self.card.get("fine_tuning", {})
+        return FitResult(self.folder.path, scores)
 
     def _unseen(self, *splits: str) -> Rows | None:
-        """Weights that come trained may have seen a share of this file that is now held out."""
+        """A trained model may have seen rows that are now held out, and is not scored on those."""
         model, rows = self.model, self.data.rows(*splits)
-        if model.hparams["vocabulary"] is None or self._has_its_split():
+        if not model.is_trained or model.holds_out(self.data.fingerprint):
             return rows
         return model.unseen(rows) or (None if self.data.may_train_on_all else rows)
 
-    def _has_its_split(self) -> bool:
-        return self.model.holds_out(self.data.fingerprint)
+    def _train(self, phase: str, epochs: int, start: Path | None) -> Trainer:
+        run = {"phase": phase, "epochs": self.epochs, "identity": self.identity}
+        resume_point = ResumePoint(self.folder, run, self.card)
+        options = self.options | {"max_epochs": epochs}
+        trainer = make_trainer(options, self.model, self.data, resume_point)
+        trainer.fit(self.model, datamodule=self.data, ckpt_path=start, weights_only=True)
+        return trainer
 
-    def _measure(self) -> None:
-        count = len(next(iter(self.test_rows.values()))) if self.test_rows else 0
+    def _measure(self, may_calibrate: bool) -> None:
+        count = count_rows(self.test_rows or {})
         if count < self.data.size("test"):
             del self.card["split"]
             if count:
                 log.info("Scoring the %d test rows that the first model had not seen.", count)
             else:
-                log.info("No scores: the first model may have seen these test rows.")
+                log.info("No test scores: the first model may have seen these test rows.")
         if self.test_rows and self.held_out and count:
-            scores = self.model.evaluate(self.test_rows)
-            self.card["metrics"] = {name: round(value, 4) for name, value in scores.items()}
-            if self.settings.finish > 0:  # the test rows have done their job
+            self.card["metrics"] = _rounded(self.model.evaluate(self.test_rows))
+            if may_calibrate:  # the test rows have done their job
                 self.model.calibrate(self.held_out)
 
-    def _fit(self, phase: str, epochs: int, start: Path | None) -> Trainer:
-        given = self.settings.trainer
-        own = given.callbacks or []
-        callbacks: list[Callback] = list(own) if isinstance(own, list) else [own]
-        changes: dict[str, Any] = {}
-        if not self.data.size("validation"):
-            callbacks = [each for each in callbacks if not getattr(each, "monitor", None)]
-            changes["limit_val_batches"] = 0
-        elif self.model.monitor and not any(isinstance(c, EarlyStopping) for c in callbacks):
-            patience = max(10, epochs // 3)
-            callbacks.append(
-                StayStopped(self.model.monitor, patience=patience, mode="max", strict=False)
-            )
-        has_bar = any(isinstance(each, ProgressBar) for each in callbacks)
-        if given.enable_progress_bar is not False and not has_bar:
-            callbacks.append(
-                EpochBar(f"{'All ' * (phase == ALL_ROWS)}{self.data.size('train'):,} rows")
-            )
-        if given.enable_checkpointing is not False:
-            run = {"phase": phase, "epochs": self.epochs, "identity": self.identity}
-            callbacks.append(ResumePoint(self.folder, run, self.card))
-        if given.logger in (None, True):
-            changes["logger"] = CSVLogger(self.folder.records, name=phase)
-        if given.enable_model_summary is None:
-            changes["enable_model_summary"] = False
-        if given.num_sanity_val_steps is None:
-            changes["num_sanity_val_steps"] = 0
-        if self.model.hparams["vocabulary"] is None:  # spawned processes send back only weights
-            self.model.build_vocabulary(self.data)
-        trainer = self.make_trainer(max_epochs=epochs, callbacks=callbacks, **changes)
-        trainer.fit(self.model, datamodule=self.data, ckpt_path=start, weights_only=True)
-        return trainer
 
-    def _starting_point(self) -> tuple[Path | None, str]:
-        """The checkpoint to resume from, if any, and its phase."""
-        paths = self.folder.checkpoints() if self.settings.resume else []
-        if self.settings.ckpt_path:
-            # A longer run starts again from the split phase, whose checkpoint lies beside.
-            given = Path(self.settings.ckpt_path)
-            paths = [given, *filter(Path.exists, [given.with_name(f"{SPLIT}.ckpt")])]
-        for path in paths:
-            checkpoint = read_checkpoint(path)
-            run = checkpoint.get("run")
-            if run is None:
-                raise ZooError(f"{path} was not written by zoo fit, which cannot resume from it.")
-            for key, value in self.identity.items():
-                if (old := run["identity"].get(key, value)) != value:
-                    change = _CHANGES.get(key, f"{key} {old}")
-                    raise ZooError(f"{path} was trained with {change}. Resume it as it began.")
-            if run["phase"] == SPLIT:
-                if 0 <= self.epochs <= checkpoint["epoch"]:
-                    raise ZooError(f"{path} is already past {self.epochs} epochs.")
-                return path, SPLIT
-            if run["epochs"] == self.epochs and self.settings.finish > 0:
-                self.model = build(checkpoint["zoo"], checkpoint["state_dict"], path)
-                self.model.is_trained = False
-                self.card = self.model.card | self.card
-                return path, ALL_ROWS
-        if paths:
-            raise ZooError(f"{paths[0]} has seen all rows. Training longer needs {SPLIT}.ckpt.")
-        return None, SPLIT
+def _rounded(scores: Mapping[str, float]) -> dict[str, float]:
+    return {name: round(value, 4) for name, value in scores.items()}

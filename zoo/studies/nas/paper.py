@@ -11,7 +11,7 @@ from pandas import DataFrame
 
 from datamodules.word_order.datamodule import WordOrderDataModule, patterns
 from datamodules.word_order.grammars import CATEGORIES
-from zoo.commands.configs import read_config
+from zoo.configs import read_config
 from zoo.nas import Genome, Search, Settings
 from zoo.nas.breeding import paper_fitness
 from zoo.nas.metrics import losses
