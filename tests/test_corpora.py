@@ -96,10 +96,10 @@ def test_a_format_1_corpus_still_opens():
 def test_mistakes_are_named(zoo, refused, hub, fit_toy):
     build = "data", "build", "word-order-korean", "--output", "rows"
     assert zoo(*build).code == 0 and "--overwrite" in refused(*build)
-    assert "another task" in refused(*fit_toy, "--data.path", "rows")
+    assert "another task" in refused(*fit_toy[:-1], "rows")
     for config in "mcnam-paper", "parser-paper":
         assert "generates its rows" in refused("fit", "--config", config, *fit_toy[-2:])
-    assert "no such dataset" in refused(*fit_toy, "--data.path", "them/nothing")
+    assert "no such dataset" in refused(*fit_toy[:-1], "them/nothing")
     assert "Did you mean 'unimorph-fin'" in refused("data", "fetch", "unimorph-finn")
     assert "give --data.path" in refused("fit", "--config", "mcnam-nav")
     hub.add("me/theirs", {"train.csv": b"a"}, "dataset")
