@@ -19,7 +19,7 @@ from bigru import BiGRU, Rows
 
 from datamodules.unimorph.reader import read_unimorph
 from zoo import load
-from zoo.tasks.morphology.scores import AnalysisScores, Questions
+from zoo.tasks.morphology.scores import gold_analyses, score_words
 
 SEEDS = (0, 1, 2)
 
@@ -54,14 +54,14 @@ def fit(rows: Rows, folder: Path, seed: int) -> Any:
 
 def peer_accuracy(train: Rows, test: Rows) -> float:
     torch.manual_seed(0)
-    peer, asked, scores = BiGRU(train).fit(train), list(Questions(test)), AnalysisScores()
-    scores.update(peer.predict([form for form, _ in asked]), asked, set(peer.lemmas).__contains__)
-    return float(scores.compute()["known_lemma_accuracy"])
+    peer, gold = BiGRU(train).fit(train), gold_analyses(test)
+    scores = score_words(peer.predict(list(gold)), gold, set(peer.lemmas).__contains__)
+    return scores["known_lemma_accuracy"]
 
 
 def forced_share(model: Any, test: Rows) -> float:
     """The forms of new lemmas that are given a known lemma with probability 0.9 or more."""
-    asked = Questions(test)
+    asked = gold_analyses(test).items()
     new = [form for form, gold in asked if not any(model.knows(lemma) for lemma, _ in gold)]
     firsts = [word.analyses[0] for word in model.predict(new) if word.analyses]
     return sum(first.known_lemma and first.probability >= 0.9 for first in firsts) / len(new)

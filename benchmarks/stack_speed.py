@@ -47,14 +47,14 @@ def ours(data: ArtificialDataModule, epochs: int) -> np.ndarray:
         Trainer(accelerator="cpu", max_epochs=epochs, barebones=True, limit_val_batches=0).fit(
             stack, datamodule=data
         )
-    return stack.output.bias.detach().numpy()
+    return stack.network.output.bias.detach().numpy()
 
 
 def start(data: ArtificialDataModule, epochs: int) -> list[Any]:
     """Each network's weights, masks, words and word order."""
     stack = make_stack(data)
     stack.build_vocabulary(data)
-    cell, output = stack.core.layers[0], stack.output
+    cell, output = stack.core.layers[0], stack.network.output
     masks = (cell.connected, output.gates(stack.core.wiring))
     weights = (
         cell.input,
@@ -63,17 +63,17 @@ def start(data: ArtificialDataModule, epochs: int) -> list[Any]:
         output.weight * masks[1],
         output.bias,
     )
-    targets, present = stack.lessons(stack.vocabulary.encode(data.rows("train")))
-    lessons = (targets[..., : cell.input.shape[2]].contiguous(), targets, present)
+    *_, targets, present = stack.training_batch(stack.encode_words(data.rows("train")))
+    batch = (targets[..., : cell.input.shape[2]].contiguous(), targets, present)
     order = torch.cat([word_order(stack.seeds, epoch, 40) for epoch in range(epochs)], 1)
-    return [[each.detach() for each in group] for group in (weights, masks, lessons)] + [order]
+    return [[each.detach() for each in group] for group in (weights, masks, batch)] + [order]
 
 
 @jax.jit
 @jax.vmap
-def with_jax(weights: Any, masks: Any, lessons: Any, order: Any) -> Any:
+def with_jax(weights: Any, masks: Any, batch: Any, order: Any) -> Any:
     def learn(weights: Any, word: Any) -> tuple[Any, None]:
-        phones, targets, present = (part[word] for part in lessons)
+        phones, targets, present = (part[word] for part in batch)
         inner, recurrent, bias, outer, outer_bias = weights
 
         def tick(state: Any, drive: Any) -> tuple[Any, Any]:
@@ -83,8 +83,8 @@ def with_jax(weights: Any, masks: Any, lessons: Any, order: Any) -> Any:
         _, (before, after) = jax.lax.scan(tick, jnp.zeros_like(bias), phones @ inner.T + bias)
         activity = jax.nn.sigmoid(after @ outer.T + outer_bias)
         delta = (targets - activity) * present * (activity * (1 - activity) + FLAT_SPOT)
-        blame = delta @ outer * after * (1 - after)
-        changes = [blame.T @ phones, blame.T @ before * masks[0], blame.sum(0)]
+        hidden_delta = delta @ outer * after * (1 - after)
+        changes = [hidden_delta.T @ phones, hidden_delta.T @ before * masks[0], hidden_delta.sum(0)]
         changes += [delta.T @ after * masks[1], delta.sum(0)]
         return [w + LR * change for w, change in zip(weights, changes, strict=True)], None
 
@@ -92,12 +92,10 @@ def with_jax(weights: Any, masks: Any, lessons: Any, order: Any) -> Any:
 
 
 def with_plain_torch(setup: list[Any], network: int) -> np.ndarray:
-    weights, masks, lessons = ([part[network].clone() for part in group] for group in setup[:3])
+    weights, masks, batch = ([part[network].clone() for part in group] for group in setup[:3])
     inner, recurrent, bias, outer, outer_bias = (weight.requires_grad_() for weight in weights)
     optimiser = torch.optim.SGD(weights, LR)
-    words = [
-        [part[: int(word[2].sum())] for part in word[:2]] for word in zip(*lessons, strict=True)
-    ]
+    words = [[part[: int(word[2].sum())] for part in word[:2]] for word in zip(*batch, strict=True)]
     for word in setup[3][network].tolist():
         phones, targets = words[word]
         states, links = [torch.zeros_like(bias)], recurrent * masks[0]

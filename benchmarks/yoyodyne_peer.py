@@ -18,7 +18,7 @@ from timing import cost
 
 from datamodules.unimorph.reader import read_unimorph
 from zoo.mcnam import Analysis, Word
-from zoo.tasks.morphology.scores import AnalysisScores, Questions
+from zoo.tasks.morphology.scores import gold_analyses, score_words
 
 UNITS, EMBEDDING, TIMED_WORDS = 128, 64, 20_000
 YOYODYNE = [Path(sys.executable).with_name("yoyodyne")]
@@ -62,8 +62,8 @@ def main(path: str, times: float, folder: Path) -> None:
         f"{spaced(form)}\t{spaced(lemma)} {' '.join(f'+{tag}' for tag in sorted(tags))}\n"
         for lemma, form, tags in zip(train["lemma"], train["form"], train["features"], strict=True)
     ]
-    asked = list(Questions(test))
-    forms = [form for form, _ in asked] * (TIMED_WORDS // len(asked) + 1)
+    asked = gold_analyses(test)
+    forms = list(asked) * (TIMED_WORDS // len(asked) + 1)
     files = {
         "train.tsv": "".join(own for number, own in enumerate(lines) if number % 20),
         "val.tsv": "".join(lines[::20]),
@@ -80,14 +80,13 @@ def main(path: str, times: float, folder: Path) -> None:
     options = f"--ckpt_path={best}", "--prediction.path=answers.txt", *data
     peer_run = cost([*YOYODYNE, "predict", "--config=peer.yaml", *options], folder)
     our_run = cost([sys.executable, "-m", "zoo", "run", "model", "--input=asked.txt"], folder)
-    answers, scores = (folder / "answers.txt").read_text("utf-8").splitlines(), AnalysisScores()
-    words = [Word(form, read(line)) for (form, _), line in zip(asked, answers, strict=False)]
-    scores.update(words, asked, model.knows)
+    answers = (folder / "answers.txt").read_text("utf-8").splitlines()
+    words = [Word(form, read(line)) for form, line in zip(asked, answers, strict=False)]
     print(f"| | Known lemmas | New lemmas | Training | {len(forms):,} words, by command |")
     print("| --- " * 5 + "|")
     for name, own, training, run in [
         ("Analyser", model.evaluate(test), ours, our_run),
-        ("yoyodyne", scores.compute(), theirs, peer_run),
+        ("yoyodyne", score_words(words, asked, model.knows), theirs, peer_run),
     ]:
         known, new = (float(own[f"{kind}_lemma_accuracy"]) for kind in ("known", "new"))
         print(f"| {name} | {known:.1%} | {new:.1%} | {training:.0f} s | {run.seconds:.1f} s |")

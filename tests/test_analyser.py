@@ -12,7 +12,7 @@ from datamodules.unimorph.datamodule import UniMorphDataModule
 from datamodules.unimorph.reader import read_unimorph
 from zoo import ZooError, load
 from zoo.mcnam import Analyser, Analysis, Word
-from zoo.tasks.morphology.scores import AnalysisScores, Question
+from zoo.tasks.morphology.scores import score_words
 from zoo.training.quiet import quiet_lightning
 
 
@@ -174,9 +174,7 @@ def test_scores_count_any_gold_analysis_and_calibration():
     gold = {("a", frozenset("X")), ("a", frozenset("Y"))}
     guesses = [("a", "Y", 0.95), ("a", "Z", 0.95), ("b", "X", 0.25)]
     words = [Word("f", [Analysis(lemma, [tag], p, True)]) for lemma, tag, p in guesses]
-    scores = AnalysisScores()
-    scores.update([*words, Word("g", [])], [Question("f", gold)] * 4, lambda lemma: True)
-    result = {name: float(value) for name, value in scores.compute().items()}
+    result = score_words([*words, Word("g", [])], {"f": gold, "g": gold}, lambda lemma: True)
     assert (result["accuracy"], result["root_accuracy"], result["inflection_accuracy"]) == (
         0.25,
         0.5,

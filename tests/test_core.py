@@ -2,7 +2,7 @@ import pytest
 import torch
 
 from zoo import ZooError
-from zoo.mcnam.cells import CELLS
+from zoo.mcnam.cells import STOCK_CELLS
 from zoo.mcnam.core import Core, Readout, initialise
 from zoo.mcnam.wiring import ModuleSpec
 
@@ -25,7 +25,7 @@ def outputs(parts, inputs, lengths):
     return readout(core(inputs, lengths)[1], core.wiring)
 
 
-@pytest.mark.parametrize("cell", CELLS)
+@pytest.mark.parametrize("cell", STOCK_CELLS)
 def test_a_word_reads_the_same_alone_as_padded_in_a_stack(cell):
     inputs = torch.randn(3, 6, 2, 5, generator=torch.Generator().manual_seed(0))
     together = outputs(network([7, 8, 9], cell), inputs, torch.tensor([[6, 2], [4, 6], [1, 3]]))
@@ -35,7 +35,7 @@ def test_a_word_reads_the_same_alone_as_padded_in_a_stack(cell):
 
 
 @pytest.mark.parametrize(("cell", "backward"), [("elman", False), ("gru", True)])
-def test_a_task_hears_only_its_own_module(cell, backward):
+def test_a_task_reads_only_its_own_module(cell, backward):
     parts, inputs = network([0], cell, backward), torch.randn(1, 4, 2, 5)
     before = outputs(parts, inputs, torch.tensor([[4, 4]]))
     with torch.no_grad():

@@ -23,7 +23,7 @@ def test_a_paper_model_keeps_its_modules_for_another_language(zoo):
     fit = "fit", "--start", "mcnam-v2-suffix", *options, "--trainer.max_epochs", 1, "--output", "m"
     assert zoo(*fit).code == 0
     old, new = load("mcnam-v2-suffix"), load("m")
-    assert new.vocabulary.answers != old.vocabulary.answers
+    assert new.codec.answers != old.codec.answers
     assert new.core.layers[0].input.allclose(old.core.layers[0].input, atol=1e-3)
 
 

@@ -150,7 +150,7 @@ card: {limits: "One: a note."}
     )
     assert zoo("fit", "--config", "mine.yaml", "--output", "model").code == 0
     model = load("model")
-    root = model.vocabulary.answers[0][0]
+    root = model.codec.answers[0][0]
     assert [w.analyses[0].features for w in model.predict([root, f"shi{root}"])] == [["SG"], ["PL"]]
     assert model.card["limits"] == "One: a note."
 

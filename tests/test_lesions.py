@@ -17,7 +17,8 @@ def test_exactly_the_share_of_one_module_falls_silent(cell, train):
     shape = {"cell": cell, "units": 8, "backward": True}
     modules = [shape | {"tasks": ["root"]}, shape | {"tasks": ["inflection"]}]
     model = train(GatedLearner(modules), ArtificialDataModule(), 1)
-    before, after = (m.hear(ROWS["form"]).hidden for m in (model, lesion(model, "inflection", 0.5)))
+    damaged = lesion(model, "inflection", 0.5)
+    before, after = (m.activations(ROWS["form"]).hidden for m in (model, damaged))
     is_silent = (after == 0).all(0)
     assert after[:, :16].equal(before[:, :16]) and not (before == 0).all(0).any()
     assert is_silent[16:24].sum() == is_silent[24:].sum() == 4

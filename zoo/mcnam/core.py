@@ -4,22 +4,21 @@ Every tensor has a leading population dimension P. A single network is a stack o
 """
 
 from collections.abc import Sequence
-from itertools import accumulate
+from itertools import accumulate, pairwise
 
 import torch
 from torch import Tensor, nn
 
 from zoo.io.errors import ZooError
-from zoo.mcnam.cells import CELLS, Cell, Elman, stacked_linear
+from zoo.mcnam.cells import STOCK_CELLS, Cell, Elman, Recurrent, find_cell, stacked_linear
 from zoo.mcnam.wiring import ModuleSpec, Wiring, module_names
 from zoo.runtime.hidden_units import HiddenUnits
+from zoo.runtime.seeding import SeededWeights
 
 
 def _reverse(steps: Tensor, lengths: Tensor) -> Tensor:
     """Reverses each word of [P, T, B, I] in time, and leaves its padding at the end."""
     population, longest, words, _ = steps.shape
-    if (lengths == longest).all():
-        return steps.flip(1)
     time, word, member = (
         torch.arange(size, device=steps.device) for size in (longest, words, population)
     )
@@ -35,12 +34,15 @@ class Core(nn.Module):
     that networks which divide their units differently still fit in one stack.
     """
 
+    alive: Tensor | None  # [P, units], 0 where a lesion has silenced a unit of a user's cell
+
     def __init__(
         self,
         inputs: int,
         networks: Sequence[Sequence[ModuleSpec]],
         tasks: Sequence[str],
         adaptive: bool = False,
+        seed: int = 0,
     ) -> None:
         super().__init__()
         if not all(networks):
@@ -56,56 +58,85 @@ class Core(nn.Module):
             cells, self.backward, self.widths = [layer], [False], [layer.units]
         elif len(shapes) == 1:
             layers = [(m, back) for m in networks[0] for back in (False, True)[: 1 + m.backward]]
-            cells = [CELLS[m.cell](len(networks), inputs, m.units) for m, _ in layers]
+            with SeededWeights(seed):  # a user's cell may draw weights itself
+                cells = [find_cell(m.cell)(len(networks), inputs, m.units) for m, _ in layers]
             self.backward = [back for _, back in layers]
             self.widths = [m.units for m, _ in layers]
         else:
             raise ZooError("Only Elman networks can differ in their modules within one stack.")
         self.layers = nn.ModuleList(cells)
+        is_stock = all(cell in STOCK_CELLS for cell, _ in kinds)
+        self.register_buffer("alive", None if is_stock else torch.ones(membership.shape[:2]))
         ends = accumulate(module.width for module in networks[0])
-        own = zip(module_names(networks[0]), networks[0], ends, strict=True)
+        modules = zip(module_names(networks[0]), networks[0], ends, strict=True)
         # The first network's modules, among the units of all layers side by side.
-        self.spans = {name: slice(end - module.width, end) for name, module, end in own}
-
-    def hidden_units(self) -> dict[str, list[HiddenUnits]]:
-        starts = [0, *accumulate(self.widths)]
-        return {
-            name: [
-                layer.hidden_units().only(slice(max(0, span.start - start), span.stop - start))
-                for layer, start, stop in zip(self.layers, starts, starts[1:], strict=False)
-                if isinstance(layer, Cell) and span.start < stop and start < span.stop
-            ]
-            for name, span in self.spans.items()
-        }
+        self.spans = {name: slice(end - module.width, end) for name, module, end in modules}
 
     def forward(
-        self, inputs: Tensor, lengths: Tensor, only: Sequence[int] | None = None
+        self,
+        inputs: Tensor,
+        lengths: Tensor,
+        only: Sequence[int] | None = None,
+        context: dict[int, Tensor] | None = None,
     ) -> tuple[list[Tensor], list[Tensor]]:
         """Reads words [P, T, B, inputs] of `lengths` [P, B].
 
         Returns each layer's states [P, T, B, units] and its summary of the word [P, B, units].
-        With `only`, the other layers do not run, and give empty tensors.
+        With `only`, the other layers do not run, and give empty tensors. With `context`, each
+        layer starts from the state that the last call left there.
         """
         reversed_inputs = _reverse(inputs, lengths) if any(self.backward) else inputs
-        states = [inputs.new_empty(0)] * len(self.layers)
-        summaries = states.copy()
+        all_states = [inputs.new_empty(0)] * len(self.layers)
+        summaries = all_states.copy()
         for number in range(len(self.layers)) if only is None else only:
             layer, backward = self.layers[number], self.backward[number]
             assert isinstance(layer, Cell)
-            own = layer(reversed_inputs if backward else inputs)
-            summaries[number] = layer.summary(own, lengths)
-            states[number] = _reverse(own, lengths) if backward else own
-        return states, summaries
+            start = {"state": context[number]} if context and number in context else {}
+            states = layer(reversed_inputs if backward else inputs, **start)
+            if context is not None:
+                context[number] = states[:, -1].detach()
+            if self.alive is not None:
+                states = states * self.alive.split(self.widths, 1)[number][:, None, None]
+            summaries[number] = layer.summary(states, lengths)
+            all_states[number] = _reverse(states, lengths) if backward else states
+        return all_states, summaries
+
+    def hidden_units(self) -> dict[str, list[HiddenUnits]]:
+        """Returns each module's units, layer by layer."""
+        return {
+            name: [
+                self.layer_units(number).only(slice(max(0, span.start - start), span.stop - start))
+                for number, (start, stop) in enumerate(pairwise([0, *accumulate(self.widths)]))
+                if span.start < stop and start < span.stop
+            ]
+            for name, span in self.spans.items()
+        }
+
+    def layer_units(self, number: int) -> HiddenUnits:
+        """Returns a layer's units. Those of a user's cell are silenced from outside the cell."""
+        layer, units = self.layers[number], self.widths[number]
+        assert isinstance(layer, Cell)
+        if self.alive is None or layer.kind in STOCK_CELLS:
+            return layer.hidden_units()
+        alive = self.alive.split(self.widths, 1)[number]
+        incoming: list[Tensor] = []
+        for weight in layer.parameters():
+            # A cell for single networks may hold plain matrices, such as those of `nn.Linear`.
+            matrices = weight.data[None] if weight.ndim == 2 else weight.data
+            if matrices.ndim == 3 and len(matrices) == len(alive) and not matrices.shape[1] % units:
+                incoming += matrices.split(units, 1)
+        feedback = [(layer.recurrent.data.mT, 0.0)] if isinstance(layer, Recurrent) else []
+        return HiddenUnits(incoming or [alive[..., None]], [(alive, 0.0), *feedback])
 
 
 class Readout(nn.Module):
-    """Output units, each of one task, which hear the modules through that task's gates.
+    """Output units, each of one task, which read the modules through that task's gates.
 
-    `tasks` gives each unit's task. Units of a task that the wiring lacks hear every module.
+    `tasks` gives each unit's task. Units of a task that the wiring lacks read every module.
     """
 
     task_of_unit: Tensor
-    heard_units: Tensor
+    source_units: Tensor
 
     def __init__(self, core: Core, tasks: Sequence[str]) -> None:
         super().__init__()
@@ -113,38 +144,38 @@ class Readout(nn.Module):
         index = {task: number for number, task in enumerate(wiring.tasks)}
         task_of_unit = torch.tensor([index.get(task, -1) for task in tasks], dtype=torch.long)
         is_open = _with_open_gate(wiring.unit_gates().detach())[:, task_of_unit.unique()] > 0
-        # A layer that no unit hears is left out, rather than multiplied by zero.
-        heard = [bool(part.any()) for part in is_open.split(core.widths, -1)]
-        self.heard_layers = [layer for layer, used in enumerate(heard) if used]
-        heard_units = torch.tensor(heard).repeat_interleave(torch.tensor(core.widths))
-        self.gated = wiring.bias is not None or not is_open[..., heard_units].all()
+        # A layer that no unit reads is left out, rather than multiplied by zero.
+        is_read = [bool(part.any()) for part in is_open.split(core.widths, -1)]
+        self.source_layers = [layer for layer, used in enumerate(is_read) if used]
+        source_units = torch.tensor(is_read).repeat_interleave(torch.tensor(core.widths))
+        self.gated = wiring.bias is not None or not is_open[..., source_units].all()
         self.register_buffer("task_of_unit", task_of_unit, persistent=False)
-        self.register_buffer("heard_units", heard_units.nonzero()[:, 0], persistent=False)
-        self.weight = nn.Parameter(torch.empty(len(is_open), len(tasks), len(self.heard_units)))
+        self.register_buffer("source_units", source_units.nonzero()[:, 0], persistent=False)
+        self.weight = nn.Parameter(torch.empty(len(is_open), len(tasks), len(self.source_units)))
         self.bias = nn.Parameter(torch.empty(len(is_open), len(tasks)))
 
     def gates(self, wiring: Wiring) -> Tensor:
-        """The gate on each weight."""
-        return _with_open_gate(wiring.unit_gates())[..., self.heard_units][:, self.task_of_unit]
+        """Returns the gate on each weight, [P, outputs, units]."""
+        return _with_open_gate(wiring.unit_gates())[..., self.source_units][:, self.task_of_unit]
 
     def matrix(self, wiring: Wiring) -> Tensor:
-        """The first network's gated weights from all hidden units, [outputs, units]."""
+        """Returns the first network's gated weights from all hidden units, [outputs, units]."""
         weight = (self.weight * self.gates(wiring))[0]
         whole = weight.new_zeros(len(weight), wiring.membership.shape[1])
-        return whole.index_copy(1, self.heard_units, weight)
+        return whole.index_copy(1, self.source_units, weight)
 
     def forward(
         self, layers: Sequence[Tensor], wiring: Wiring, units: Tensor | None = None
     ) -> Tensor:
-        """The net input [P, ..., outputs] of all output units, or of the given `units`."""
+        """Returns the net input [P, ..., outputs] of all output units, or of the given `units`."""
         weight: Tensor = self.weight
         bias: Tensor = self.bias
         if self.gated:
             weight = weight * self.gates(wiring)
         if units is not None:
             weight, bias = weight.index_select(1, units), bias.index_select(1, units)
-        heard = [layers[layer] for layer in self.heard_layers]
-        return stacked_linear(heard[0] if len(heard) == 1 else torch.cat(heard, -1), weight, bias)
+        sources = [layers[layer] for layer in self.source_layers]
+        return stacked_linear(torch.cat(sources, -1) if sources[1:] else sources[0], weight, bias)
 
 
 def _with_open_gate(unit_gates: Tensor) -> Tensor:
@@ -159,8 +190,10 @@ def initialise(network: nn.Module, seeds: Sequence[int], bound: float | None = N
     """
     generators = [torch.Generator().manual_seed(seed) for seed in seeds]
     for part in network.modules():
-        if isinstance(part, Cell | Readout):
-            for weight in part.parameters():
+        names = ("input", "recurrent", "bias") if isinstance(part, Cell) else ()
+        for name, weight in part.named_parameters(recurse=False):
+            is_stacked = weight.ndim > 1 and len(weight) == len(seeds)
+            if isinstance(part, Readout) or (name in names and is_stacked):
                 limit = bound or weight.shape[-1] ** -0.5
                 for member, generator in zip(weight, generators, strict=True):
                     member.uniform_(-limit, limit, generator=generator)

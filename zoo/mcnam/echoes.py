@@ -8,9 +8,9 @@ ECHO_REACH = 4
 
 
 def echoes(symbols: Tensor, first: int) -> Tensor:
-    """[..., T, B, ECHO_REACH]: whether each symbol equals the one 1, 2, ... steps before it.
+    """Tells whether each symbol equals the one 1, 2, ... steps before it.
 
-    Symbols below `first`, such as boundaries and padding, echo nothing.
+    The result is [..., T, B, ECHO_REACH]. Symbols below `first`, such as padding, echo nothing.
     """
     steps, padded = symbols.shape[-2], F.pad(symbols, (0, 0, ECHO_REACH, 0), value=-1)
     earlier = [padded.narrow(-2, ECHO_REACH - lag, steps) for lag in range(1, ECHO_REACH + 1)]

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 
 from zoo.io.errors import ZooError, at_most, did_you_mean
-from zoo.mcnam.cells import CELLS
+from zoo.mcnam.cells import find_cell
 from zoo.runtime.hidden_units import MAX_UNITS
 
 ROOT = "root"
@@ -38,8 +38,9 @@ class ModuleSpec:
             raise ZooError(f"The module {settings} needs a positive number of 'units'.")
         at_most(MAX_UNITS, settings["units"], "units in a module")
         spec = cls(**settings)
-        if spec.cell not in CELLS:
-            raise ZooError(f"There is no cell {spec.cell!r}. The cells are {', '.join(CELLS)}.")
+        if not isinstance(spec.cell, str):
+            raise ZooError(f"A module names its cell with a string, not with {spec.cell!r}.")
+        find_cell(spec.cell)
         return spec
 
     @classmethod
@@ -53,7 +54,7 @@ class ModuleSpec:
 
 
 def module_names(modules: Sequence[ModuleSpec]) -> list[str]:
-    """After their tasks, and numbered where that does not tell them apart."""
+    """Names the modules after their tasks, and numbers those that would share a name."""
     names = ["+".join(own.tasks or ["module" if modules[1:] else "hidden"]) for own in modules]
     return [
         f"{name}-{names[:place].count(name)}" if names.count(name) > 1 else name
@@ -62,7 +63,7 @@ def module_names(modules: Sequence[ModuleSpec]) -> list[str]:
 
 
 def _assign(modules: Sequence[ModuleSpec], tasks: Sequence[str]) -> Tensor:
-    """1 where a module serves a task, [modules, tasks]."""
+    """Returns [modules, tasks], with 1 where a module serves a task."""
     named = {task for module in modules for task in module.tasks or ()}
     for task in sorted(named - {*tasks, INFLECTION}):
         raise ZooError(f"There is no task {task!r}. The tasks are {', '.join(tasks)}.")
@@ -105,16 +106,16 @@ class Wiring(nn.Module):
         self.bias = nn.Parameter(torch.zeros_like(serves)) if adaptive else None
 
     def gates(self) -> Tensor:
-        """[P, modules, tasks]"""
+        """Returns how far each module serves each task, [P, modules, tasks]."""
         return self.serves if self.bias is None else self.bias.sigmoid() * self.serves
 
     def unit_gates(self) -> Tensor:
-        """[P, tasks, units]"""
+        """Returns how far each task reads each hidden unit, [P, tasks, units]."""
         return (self.membership @ self.gates()).mT
 
 
 def competition(gates: Tensor) -> tuple[Tensor, Tensor]:
-    """The adaptive model's two competition terms, each [P], for gates [P, modules, tasks].
+    """Returns the adaptive model's competition terms, each [P], for gates [P, modules, tasks].
 
     Modules compete for a task: its gates should be 0 or 1, and sum to 1. Tasks compete for a
     module: its gates should sum to an even share of the tasks, far from both none and all.
@@ -125,7 +126,7 @@ def competition(gates: Tensor) -> tuple[Tensor, Tensor]:
 
 
 def interference(gates: Tensor, errors: Tensor) -> Tensor:
-    """[P]: how much easy and hard tasks share modules. `errors` [P, tasks] tells them apart."""
+    """Returns how much easy and hard tasks share modules, [P], given `errors` [P, tasks]."""
     difficulty = errors / errors.sum(1, keepdim=True)
     mismatch = (difficulty[:, :, None] - difficulty[:, None]).abs()
     shares = gates / gates.sum(1, keepdim=True)

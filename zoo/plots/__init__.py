@@ -4,8 +4,8 @@ from zoo.plots.activity import activity, hidden
 from zoo.plots.connections import gates, weights
 from zoo.plots.damage import lesions
 from zoo.plots.evolution import front, genome, history
-from zoo.plots.hearing import recognition
 from zoo.plots.nesting import parse
+from zoo.plots.phone_by_phone import recognition
 from zoo.plots.similarity import clusters, projection
 from zoo.plots.view import View
 

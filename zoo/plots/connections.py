@@ -8,7 +8,8 @@ from pandas import DataFrame, concat
 from scipy.linalg import block_diag
 
 from zoo.io.errors import ZooError, at_most
-from zoo.mcnam.base import MCNAM
+from zoo.mcnam.cells import Recurrent
+from zoo.mcnam.module import MCNAM
 from zoo.plots.similarity import MAX_MODULES
 from zoo.plots.style import heatmap, legend_below, panels, series, short
 from zoo.plots.view import View, opened
@@ -18,17 +19,20 @@ NAMED_ROWS = 50
 
 @torch.no_grad()
 def _matrices(model: MCNAM) -> dict[str, tuple[list[str] | None, np.ndarray]]:
-    """Each has a column for each hidden unit. Of a gated cell, the weights of its content."""
-    inputs, contexts = [], []
-    for layer, width in zip(model.hidden_core().layers, model.hidden_core().widths, strict=True):
-        own = {name: values[0].numpy(force=True) for name, values in layer.named_parameters()}
-        content = slice(2 * width, 3 * width) if len(own["input"]) > width else slice(None)
-        connected = dict(layer.named_buffers()).get("connected", torch.ones(1))[0]
-        inputs.append(own["input"][content].T)
-        context = own.get("recurrent", np.zeros((width, width)))[content]
-        contexts.append((context * connected.numpy(force=True)).T)
+    """Returns matrices with a column for each hidden unit. A gated cell shows its content's."""
+    inputs, contexts, core = [], [], model.core
+    for number, (layer, width) in enumerate(zip(core.layers, core.widths, strict=True)):
+        if isinstance(layer, Recurrent):
+            rows = slice(2 * width, 3 * width) if layer.weight_sets > 2 else slice(width)
+            links = layer.recurrent * getattr(layer, "connected", 1)
+            incoming, context = layer.input[0, rows], links[0, rows]
+        else:
+            incoming = torch.cat(list(core.layer_units(number).incoming), -1)[0]
+            context = torch.zeros(width, width)
+        inputs.append(incoming.numpy(force=True).T)
+        contexts.append(context.numpy(force=True).T)
     most = max(map(len, inputs))
-    roots, tags = model.outputs()
+    roots, tags = model.output_units()
     return {
         "from input": (
             None,
@@ -43,7 +47,7 @@ def _matrices(model: MCNAM) -> dict[str, tuple[list[str] | None, np.ndarray]]:
 def weights(model: Any) -> View:
     """The weights to and from each hidden unit, with the gates applied."""
     model = opened(model, MCNAM, "an MCNAM")
-    matrices, spans = _matrices(model), model.hidden_core().spans
+    matrices, spans = _matrices(model), model.core.spans
     at_most(5_000_000, sum(own.size for _, own in matrices.values()), "weights to show")
     heights = [
         0.4 + 0.135 * len(own) if names and len(own) <= NAMED_ROWS else 1.8
@@ -80,7 +84,7 @@ def gates(model: Any) -> View:
     model = opened(model, MCNAM, "an MCNAM")
     if not model.history.get("gates"):
         raise ZooError("This model has no record of learned gates. Try mcnam-adaptive-two-suffix.")
-    at_most(MAX_MODULES, len(modules := model.hidden_core().spans), "modules to show")
+    at_most(MAX_MODULES, len(modules := model.core.spans), "modules to show")
     rows = [
         (epoch, module, task, gate)
         for epoch, tasks in enumerate(model.history["gates"], 1)

@@ -10,9 +10,9 @@ from pandas import DataFrame, concat
 from scipy.cluster.hierarchy import dendrogram, linkage
 
 from zoo.io.errors import ZooError, at_most
-from zoo.mcnam.base import MCNAM
+from zoo.mcnam.module import MCNAM
 from zoo.plots.fonts import isolated
-from zoo.plots.hearing import phones_of
+from zoo.plots.phone_by_phone import phones_of
 from zoo.plots.style import COLOURS, MARKERS, panels, short
 from zoo.plots.view import View, opened
 
@@ -33,7 +33,7 @@ def _states(model: Any, words: Iterable[str] | None, most: int) -> _States:
     if len(forms) < 3:
         raise ZooError("Give at least 3 different words to compare.")
     at_most(most, len(forms), "words")
-    at_most(MAX_MODULES, len(spans := model.hidden_core().spans), "modules to show")
+    at_most(MAX_MODULES, len(spans := model.core.spans), "modules to show")
     for form in forms:
         phones_of(model, form)
     answers = [
@@ -41,7 +41,7 @@ def _states(model: Any, words: Iterable[str] | None, most: int) -> _States:
         for own in model.predict(forms)
     ]
     table = DataFrame(answers, columns=["root", "inflection"]).assign(form=forms)
-    hidden = model.hear(forms).hidden.double().numpy(force=True)
+    hidden = model.activations(forms).hidden.double().numpy(force=True)
     modules = {name: hidden[:, span] for name, span in spans.items()}
     return _States(table[["form", "root", "inflection"]], modules)
 

@@ -1,4 +1,4 @@
-"""The paper's learner: Elman networks, squared error at every phone, an update after each word."""
+"""Trains the paper's network under Lightning. network.py has the model and its learning rule."""
 
 from contextlib import nullcontext
 from typing import Any, ClassVar, Literal
@@ -6,31 +6,36 @@ from typing import Any, ClassVar, Literal
 import numpy as np
 import torch
 from torch import Tensor
-from torch.nn import functional as F
+from torch.optim import SGD, Optimizer
+from torch.optim.lr_scheduler import ReduceLROnPlateau
 
 from zoo.io.errors import ZooError
-from zoo.mcnam.base import Outputs
-from zoo.mcnam.cells import Elman
-from zoo.mcnam.core import Readout
-from zoo.mcnam.paper.online import Lessons, Pace, learn_online
-from zoo.mcnam.paper.stack import Stack
-from zoo.mcnam.paper.vocabulary import Words
+from zoo.mcnam.paper import online
+from zoo.mcnam.paper.codec import Words
+from zoo.mcnam.paper.module import PaperMCNAM
+from zoo.mcnam.paper.network import (
+    ADAPTIVE_MODULES,
+    V1_MODULES,
+    V2_MODULES,
+    Batch,
+    ElmanNetwork,
+    LearningRule,
+)
 from zoo.mcnam.wiring import competition, interference
 from zoo.runtime.threads import one_core_each
 
-V1_MODULES = [{"units": 30}]
-V2_MODULES = [{"units": 15, "tasks": ["root"]}, {"units": 15, "tasks": ["inflection"]}]
-ADAPTIVE_MODULES = [{"units": 15}, {"units": 15}]
-PHONE = "phone"  # the auto-associative output, which hears every module
 WORDS_PER_GATE_UPDATE = 20
 
 
-class Learner(Stack):
+class Learner(PaperMCNAM):
     """One network or a stack of them, with any assignment of tasks to modules.
 
+    The weights change after every word, and Lightning counts one step for each batch. From a
+    DataModule, a batch is the whole epoch.
+
     Args:
-        modules: The hidden modules, each with `units` and the `tasks` that it serves: "root",
-            "inflection", or "inflection-1" and so on. Without `tasks`, it serves all.
+        modules: The hidden modules, each with `units`, `cell` and the `tasks` that it serves:
+            "root", "inflection", or "inflection-1" and so on. Without `tasks`, it serves all.
         networks: For a stack: each network's `seed`, `language`, `modules` and `delay`.
         lr: The learning rate.
         update_after: Change the weights after each "word", or after each "phone".
@@ -47,8 +52,9 @@ class Learner(Stack):
     """
 
     kind = "mcnam-learner"
+    network_class = ElmanNetwork
     epochs = 150
-    own_settings = Stack.own_settings | {"delay"}
+    network_settings = PaperMCNAM.network_settings | {"delay"}
     default_modules: ClassVar[list[Any]] = V2_MODULES
     adapts: ClassVar[bool] = False
 
@@ -75,100 +81,130 @@ class Learner(Stack):
         self.save_hyperparameters(logger=False)
         self.require(positive=["lr", "weight_range"], shares=["flat_spot"])
         self.automatic_optimization = False
-        self._lessons: Lessons | None = None
-        self._start()
-        if any(m.cell != "elman" or m.backward for modules in self._specs for m in modules):
-            raise ZooError("The paper's learner has forward Elman modules. Use the GatedLearner.")
+        self._read_settings()
+        if any(module.backward for modules in self._specs for module in modules):
+            raise ZooError("The paper's learner reads words forwards only. Use the GatedLearner.")
 
-    def build_outputs(self) -> None:
-        features = self.vocabulary.features.shape[1]
-        self.output = Readout(self.core, [PHONE] * features + self.vocabulary.task_of_each_answer())
+    def training_batch(self, words: Words[Tensor]) -> Batch:
+        return self.network.batch(*words)
 
-    def outputs(self) -> tuple[Outputs, Outputs]:
-        phone_units = self.vocabulary.features.shape[1]
-        return self._outputs(self.output.matrix(self.core.wiring)[phone_units:])
+    def make_optimizer(self) -> Optimizer:
+        groups: list[dict[str, Any]] = [{"params": self.network.weights()}]
+        if (gates := self.core.wiring.bias) is not None:
+            groups.append({"params": [gates], "lr": self.hparams["gate_lr"]})
+        return SGD(groups, self.hparams["lr"])
 
-    def _by_task(self, outputs: Tensor) -> tuple[Tensor, ...]:
-        return outputs[..., self.vocabulary.features.shape[1] :].split(self.vocabulary.sizes, -1)
+    def configure_optimizers(self) -> Any:
+        return self.make_optimizer()  # the paper's rate is constant
 
-    def forward(self, inputs: Tensor, lengths: Tensor) -> tuple[Tensor, ...]:
-        _, summaries = self.core(inputs, lengths)
-        return self._by_task(self.output(summaries, self.core.wiring))
-
-    def probabilities(self, net_inputs: Tensor) -> Tensor:
-        return F.logsigmoid(net_inputs).softmax(-1)
-
-    def configure_optimizers(self) -> None:
-        return None
+    def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
+        super().on_load_checkpoint(checkpoint)
+        # The first checkpoints have no optimiser, and counted no steps.
+        if checkpoint.get("global_step") == 0 and not any(checkpoint.get("optimizer_states", [1])):
+            checkpoint["optimizer_states"], loop = [], checkpoint["loops"]["fit_loop"]
+            steps = loop["epoch_loop.batch_progress"]["total"]["completed"]
+            progress = loop["epoch_loop.manual_optimization.optim_step_progress"]
+            progress["total"] = {"ready": steps, "completed": steps}
 
     def on_train_start(self) -> None:
-        self._lessons = None  # an interrupted fit leaves its own behind
+        self._kernel_agrees: bool | None = None  # it is tried on the first batch
+        self._delays = torch.tensor(self.per_network("delay"), device=self.device)
         self._read_gates()
 
-    def on_train_end(self) -> None:
-        self._lessons = None
-
     def _read_gates(self) -> None:
-        """Kept between steps: for a large stack, spreading gates over the weights is slow."""
-        self._gates = self.output.gates(self.core.wiring).detach()
+        """The gates are kept between steps, because spreading them over a large stack is slow."""
+        self._gates = self.network.output.gates(self.core.wiring).detach()
 
-    def lessons(self, words: Words) -> Lessons:
-        inputs = self.inputs(words.phones.mT)  # [P, B, T, features]
-        steps = inputs.shape[2]
-        meanings = map(F.one_hot, words.answers.unbind(-1), self.vocabulary.sizes)
-        meaning = torch.cat(list(meanings), -1)[:, :, None].to(inputs).expand(-1, -1, steps, -1)
-        present = torch.arange(steps, device=self.device) < words.lengths[..., None]
-        return Lessons(torch.cat([inputs, meaning], -1), present[..., None].to(inputs))
+    def training_step(self, batch: Batch) -> None:
+        # One network gains nothing from more cores, and would round otherwise.
+        cores = one_core_each() if len(self.seeds) == 1 else nullcontext()
+        # Half precision would lose the small changes that a single word makes.
+        with cores, torch.autocast(self.device.type, enabled=False):
+            error = self._learn(batch, self.trainer.optimizers[0]) / batch.lengths.numel()
+        self.log_loss(error, batch.lengths.shape[1])
+        self._count_step(error)
 
-    def training_step(self, words: Words) -> None:
-        """A whole epoch. One network gains nothing from more cores, and would round otherwise."""
-        with one_core_each() if len(self.seeds) == 1 else nullcontext():
-            self._learn(words)
+    def _learn(self, batch: Batch, optimizer: Optimizer) -> Tensor:
+        """Learns the batch word by word, and returns the summed error."""
+        network, is_adaptive = self.network, self.core.wiring.bias is not None
+        rule = LearningRule(self.hparams["flat_spot"], self.hparams["update_after"] == "phone")
+        order = word_order(self.seeds, self.current_epoch, batch.lengths.shape[1]).to(self.device)
+        has_begun = self._delays <= self.current_epoch
+        is_delayed = network.output.task_of_unit > 0  # all but the phone and the root
+        taught = (~is_delayed | has_begun[:, None]).to(batch.targets)
+        lr, total = self._kernel_rate(batch, optimizer), taught.new_zeros(())
+        for part in order.split(WORDS_PER_GATE_UPDATE, 1) if is_adaptive else [order]:
+            if lr is not None:
+                total += online.learn_online(network, self._gates, taught, batch, part, rule, lr)
+            else:
+                for word in part.split(1, 1):
+                    for loss, error in network.losses(batch.select(word), taught, rule):
+                        _descend(optimizer, loss, network.weights())
+                        total += error
+            if is_adaptive:
+                self._adapt_gates(batch.select(part), has_begun, optimizer)
+        return total
 
-    def _learn(self, words: Words) -> None:
-        if self._lessons is None:
-            self._lessons = self.lessons(words)
-        cell, wiring, settings = self.core.layers[0], self.core.wiring, self.hparams
-        pace = Pace(settings["lr"], settings["flat_spot"], settings["update_after"] == "phone")
-        assert isinstance(cell, Elman)
-        order = word_order(self.seeds, self.current_epoch, words.lengths.shape[1]).to(self.device)
-        has_begun = torch.tensor(self.each("delay"), device=self.device) <= self.current_epoch
-        taught = (self.output.task_of_unit <= 0) | has_begun[:, None]  # the phone and the root
-        for part in [order] if wiring.bias is None else order.split(WORDS_PER_GATE_UPDATE, 1):
-            gates = self._gates
-            learn_online(cell, self.output, gates, taught.to(gates), self._lessons, part, pace)
-            if wiring.bias is not None:
-                member = torch.arange(len(part), device=self.device)[:, None]
-                self._adapt_gates(
-                    Lessons(*(each[member, part] for each in self._lessons)), has_begun
-                )
+    def _kernel_rate(self, batch: Batch, optimizer: Optimizer) -> float | None:
+        """Returns the learning rate if the hand-written kernel would do just what autograd does."""
+        group = optimizer.param_groups[0]
+        is_plain = (
+            type(optimizer) is SGD
+            and not (group["momentum"] or group["weight_decay"] or group["maximize"])
+            and set(self.network.weights()) <= set(group["params"])
+        )
+        if not (is_plain and online.is_stock(self.network)):
+            return None
+        if self._kernel_agrees is None:
+            flat_spot = self.hparams["flat_spot"]
+            self._kernel_agrees = online.agrees_with_autograd(self.network, batch, flat_spot)
+        return float(group["lr"]) if self._kernel_agrees else None
 
-    def errors(self, lessons: Lessons) -> Tensor:
-        """Half the squared error of each output unit, [P, B, T, outputs]."""
-        phones = lessons.targets[..., : self.vocabulary.features.shape[1]]
-        states, _ = self.core(phones.transpose(1, 2), lessons.present.sum((2, 3)).long())
-        activity = self.output(states, self.core.wiring).transpose(1, 2).sigmoid()
-        return (activity - lessons.targets).square() * lessons.present / 2
-
-    def _adapt_gates(self, lessons: Lessons, has_begun: Tensor) -> None:
-        wiring, settings = self.core.wiring, self.hparams
-        assert wiring.bias is not None
-        errors, gates = self.errors(lessons), wiring.gates()
+    def _adapt_gates(self, words: Batch, has_begun: Tensor, optimizer: Optimizer) -> None:
+        network, wiring, settings = self.network, self.core.wiring, self.hparams
+        if wiring.bias is None or not wiring.bias.requires_grad:
+            return
+        errors = network.error(network.net_inputs(words), words.targets) * words.present
+        gates = wiring.gates()
         for_tasks, for_modules = competition(gates)
         # Until the inflections have targets, they neither compete nor move their gates.
         pressure = settings["task_competition"] * for_tasks
         pressure = pressure + settings["module_competition"] * for_modules * has_begun
         if settings["interference"]:
-            is_last = -lessons.present.diff(dim=2, append=lessons.present[:, :, :1] * 0)
-            at_end = self._by_task((errors.detach() * is_last).sum((1, 2)))
+            is_last = -words.present.diff(dim=2, append=words.present[:, :, :1] * 0)
+            _, *at_end = (errors.detach() * is_last).sum((1, 2)).split(network.sizes, -1)
             difficulty = torch.stack([task.sum(-1) for task in at_end], -1)
             pressure = (
                 pressure + settings["interference"] * interference(gates, difficulty) * has_begun
             )
         (slope,) = torch.autograd.grad(errors.sum() + errors.shape[1] * pressure.sum(), wiring.bias)
         slope[:, :, 1:] *= has_begun[:, None, None]
-        wiring.bias.data.sub_(slope, alpha=settings["gate_lr"])
+        wiring.bias.grad = slope
+        optimizer.step()
+        wiring.bias.grad = None
         self._read_gates()
+
+    def _count_step(self, error: Tensor) -> None:
+        """Takes a step without gradients, which Lightning counts, and advances any schedulers."""
+        optimizer: Any = self.optimizers()
+        if scaler := self.trainer.scaler:  # it takes no step without a gradient that it has scaled
+            weight = optimizer.param_groups[0]["params"][-1]
+            weight.grad = scaler.scale(torch.zeros_like(weight))
+        optimizer.step()
+        if scaler:
+            weight.grad = None
+        for config in self.trainer.lr_scheduler_configs:
+            if config.interval == "step" or self.trainer.is_last_batch:
+                watches = isinstance(config.scheduler, ReduceLROnPlateau)
+                self.lr_scheduler_step(config.scheduler, error if watches else None)
+
+
+def _descend(optimizer: Optimizer, loss: Tensor, weights: list[torch.nn.Parameter]) -> None:
+    if free := [weight for weight in weights if weight.requires_grad]:
+        loss.backward(inputs=free)
+        optimizer.step()
+        for weight in free:
+            weight.grad = None
 
 
 class MCNAMV1(Learner):
@@ -194,7 +230,7 @@ class AdaptiveMCNAM(Learner):
 
 
 def word_order(seeds: list[int], epoch: int, words: int) -> Tensor:
-    """[P, words]: a shuffle for each seed, by hashing, since a generator each would be slow."""
+    """Shuffles the words for each seed, [P, words], by hashing: a generator each would be slow."""
     keys = np.array(seeds, np.uint64)[:, None]
     for part in (np.uint64(epoch), np.arange(words, dtype=np.uint64), np.uint64(0)):
         keys = (keys ^ (keys >> np.uint64(29))) * np.uint64(0x9E3779B97F4A7C15) + part

@@ -1,56 +1,90 @@
-"""Online backpropagation for a stack of Elman networks: an update after every word.
+"""The fast path for a stack of stock Elman networks: the rule of network.py, written by hand.
 
 Gradients stop at the copied context, so the backward pass is two matrix products. Written out,
-it runs without autograd's overhead, which would be most of the cost. A test holds it to autograd.
+it runs without autograd's overhead, which would be most of the cost. It serves a network only
+while `is_stock` and `agrees_with_autograd` both hold.
 """
 
-from typing import NamedTuple
-
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from zoo.mcnam.cells import Elman
-from zoo.mcnam.core import Readout
+from zoo.mcnam.core import Core, Readout
+from zoo.mcnam.paper.network import Batch, ElmanNetwork, LearningRule
 
 BLOCK = 70  # networks updated together: about as many as fit in a core's cache
 LANES = 16  # the hidden layer is padded to whole vector registers
 SATURATING = 200.0  # a net input whose sigmoid is exactly 1, with a slope of exactly 0
 
+_STOCK_METHODS: dict[type, dict[str, object]] = {
+    cls: {name: vars(cls)[name] for name in ("forward", "step", "error") if name in vars(cls)}
+    for cls in (ElmanNetwork, Core, Elman, Readout)
+}
 _through_sigmoid = torch.ops.aten.sigmoid_backward.grad_input
 
 
-class Lessons(NamedTuple):
-    """Every word of every network, as the units see it."""
+def is_stock(network: ElmanNetwork) -> bool:
+    """Tells whether no part of the network is subclassed, patched, hooked or frozen."""
+    parts = [network, network.core, *network.core.layers, network.output]
+    return (
+        [type(part) for part in parts] == list(_STOCK_METHODS)
+        and all(
+            getattr(getattr(part, name), "__func__", None) is method
+            for part in parts
+            for name, method in _STOCK_METHODS[type(part)].items()
+        )
+        and not any(map(_is_hooked, parts))
+        and all(weight.requires_grad for weight in network.weights())
+    )
 
-    targets: Tensor  # [P, B, T, outputs]; the first ones are the phone, which is also the input
-    present: Tensor  # [P, B, T, 1], 0 for padding
+
+def _is_hooked(module: nn.Module) -> bool:
+    """torch lists no hooks, but the handle of a new one leads to its fellows."""
+    for register in module.register_forward_hook, module.register_forward_pre_hook:
+        with register(lambda *_: None) as handle:
+            if len(handle.hooks_dict_ref() or ()) > 1:
+                return True
+    return False
 
 
-class Pace(NamedTuple):
-    lr: float
-    flat_spot: float  # added to the slope of the output units
-    by_phone: bool  # update after each phone, not each word
+def agrees_with_autograd(network: ElmanNetwork, batch: Batch, flat_spot: float) -> bool:
+    """Tries one word both ways, and undoes it. This notices an edit to the network's source."""
+    weights, rule = network.weights(), LearningRule(flat_spot, by_phone=False)
+    order = batch.lengths.argmax(1, keepdim=True)
+    gates = network.output.gates(network.core.wiring).detach()
+    taught = torch.ones_like(gates[..., 0])
+    (loss, _), *_ = network.losses(batch.select(order), taught, rule)
+    slopes = torch.autograd.grad(loss, weights, materialize_grads=True)
+    start = [weight.detach().clone() for weight in weights]
+    learn_online(network, gates, taught, batch, order, rule, lr=1.0)
+    agrees = True
+    for weight, before, slope in zip(weights, start, slopes, strict=True):
+        agrees &= torch.allclose(before - weight.detach(), slope, rtol=1e-3, atol=1e-4)
+        weight.data.copy_(before)
+    return agrees
 
 
 @torch.inference_mode()
 def learn_online(
-    cell: Elman,
-    output: Readout,
+    network: ElmanNetwork,
     gates: Tensor,
     taught: Tensor,
-    lessons: Lessons,
+    batch: Batch,
     order: Tensor,
-    pace: Pace,
-) -> None:
-    """Teaches each network the words `order` [P, words] one by one, by half the squared error.
+    rule: LearningRule,
+    lr: float,
+) -> Tensor:
+    """Teaches each network the words `order` [P, words] one by one, and returns their summed error.
 
     `gates` is [P, outputs, units]. `taught` [P, outputs] is 0 where a target is withheld.
     """
+    cell, output, error = network.core.layers[0], network.output, gates.new_zeros(())
+    assert isinstance(cell, Elman)
     _, units, features = cell.input.shape
     width = LANES * (units // LANES + 1)
     for start in range(0, len(order), BLOCK):
         block = slice(start, start + BLOCK)
-        size, connected, own_gates = len(order[block]), cell.connected[block], gates[block]
+        size, connected, block_gates = len(order[block]), cell.connected[block], gates[block]
 
         # Of the spare units, the first is always on and carries the biases. The rest are off.
         hidden = gates.new_zeros(size, width + features, width)  # [P, senders, receivers]
@@ -62,23 +96,24 @@ def learn_online(
             (cell.recurrent[block], hidden[:, :units, :units].mT, connected),
             (cell.input[block], hidden[:, width:, :units].mT, None),
             (cell.bias[block], hidden[:, units, :units], None),
-            (output.weight[block], outer[:, :units].mT, own_gates),
+            (output.weight[block], outer[:, :units].mT, block_gates),
             (output.bias[block], outer[:, units], None),
         ]
         for weight, place, gate in places:
             place.copy_(weight if gate is None else weight * gate)
         hidden_rates, outer_rates = torch.ones_like(hidden), torch.ones_like(outer)
         hidden_rates[:, :units, :units] = connected.mT
-        outer_rates[:, :units] = own_gates.square().mT
+        outer_rates[:, :units] = block_gates.square().mT
 
-        layers = _Layer(hidden, hidden_rates, pace.lr), _Layer(outer, outer_rates, pace.lr)
-        own_lessons = Lessons(*(part[block] for part in lessons))
-        _learn_block(*layers, taught[block], own_lessons, order[block], pace, bias_unit=units)
+        matrices = _Matrix(hidden, hidden_rates, lr), _Matrix(outer, outer_rates, lr)
+        words = batch.targets[block], batch.present[block]
+        error += _learn_block(*matrices, taught[block], *words, order[block], rule, units)
         for weight, place, gate in places:
             weight.copy_(place if gate is None else torch.where(gate > 1e-6, place / gate, weight))
+    return error
 
 
-class _Layer:
+class _Matrix:
     """Weights [P, senders, receivers], and the delta rule with a rate for each weight."""
 
     def __init__(self, weights: Tensor, rates: Tensor, lr: float) -> None:
@@ -96,45 +131,47 @@ class _Layer:
 class _Span:
     """Views of the steps between two updates. They are made once: the calls are the cost."""
 
-    def __init__(self, seen: Tensor, word: Lessons, width: int, start: int, stop: int) -> None:
+    def __init__(self, seen: Tensor, word: list[Tensor], width: int, start: int, stop: int) -> None:
         steps = range(max(start, 1), stop)
         self.ticks = [(seen[:, t : t + 1], seen[:, t + 1 : t + 2, :width]) for t in steps]
         self.states = seen[:, start + 1 : stop + 1, :width]
         self.hidden_senders, self.outer_senders = seen[:, start:stop].mT, self.states.mT
-        self.targets, self.present = word.targets[:, start:stop], word.present[:, start:stop]
+        self.targets, self.present = (part[:, start:stop] for part in word)
 
 
 def _learn_block(
-    hidden: _Layer,
-    outer: _Layer,
+    hidden: _Matrix,
+    outer: _Matrix,
     taught: Tensor,
-    lessons: Lessons,
+    targets: Tensor,
+    present: Tensor,
     order: Tensor,
-    pace: Pace,
+    rule: LearningRule,
     bias_unit: int,
-) -> None:
-    population, words, steps, outputs = lessons.targets.shape
+) -> Tensor:
+    population, words, steps, outputs = targets.shape
     _, senders, width = hidden.weights.shape
     rows = (order + words * torch.arange(population, device=order.device)[:, None]).T.contiguous()
-    tables = [part.flatten(0, 1) for part in lessons]
-    word = Lessons(*(table.new_empty(population, *table.shape[1:]) for table in tables))
+    tables = targets.flatten(0, 1), present.flatten(0, 1)
+    word = [table.new_empty(population, *table.shape[1:]) for table in tables]
 
     # Row t holds what the hidden units see at step t: their last state, and the phone.
-    seen = word.targets.new_zeros(population, steps + 1, senders)
+    seen = targets.new_zeros(population, steps + 1, senders)
     seen[:, 0, bias_unit] = 1
-    phones, heard = seen[:, :-1, width:], word.targets[..., : senders - width]
+    inputs, phones = seen[:, :-1, width:], word[0][..., : senders - width]
     biases, after_boundary = hidden.weights[:, bias_unit], seen[:, 1, :width]
     backward = outer.weights.mT
-    size = 1 if pace.by_phone else steps
+    size = 1 if rule.by_phone else steps
     spans = [_Span(seen, word, width, start, start + size) for start in range(0, steps, size)]
-    state, blame = seen.new_empty(population, 1, width), seen.new_empty(population, size, width)
-    activity, error, delta = seen.new_empty(3, population, size, outputs)
+    state = seen.new_empty(population, 1, width)
+    hidden_delta = seen.new_empty(population, size, width)
+    activity, error, delta, squared_error = seen.new_zeros(4, population, size, outputs)
     withheld = None if taught.all() else taught[:, None]
 
     for row in rows:
         for table, part in zip(tables, word, strict=True):
             torch.index_select(table, 0, row, out=part)
-        phones.copy_(heard)
+        inputs.copy_(phones)
         torch.sigmoid(biases, out=after_boundary)  # the boundary and the reset state are all 0
         for span in spans:
             for before, after in span.ticks:
@@ -143,7 +180,10 @@ def _learn_block(
             torch.sub(span.targets, activity, out=error).mul_(span.present)
             if withheld is not None:
                 error.mul_(withheld)
-            _through_sigmoid(error, activity, grad_input=delta).add_(error, alpha=pace.flat_spot)
-            _through_sigmoid(torch.bmm(delta, backward, out=blame), span.states, grad_input=blame)
+            _through_sigmoid(error, activity, grad_input=delta).add_(error, alpha=rule.flat_spot)
+            torch.bmm(delta, backward, out=hidden_delta)
+            _through_sigmoid(hidden_delta, span.states, grad_input=hidden_delta)
             outer.update(span.outer_senders, delta)
-            hidden.update(span.hidden_senders, blame)
+            hidden.update(span.hidden_senders, hidden_delta)
+            squared_error.addcmul_(error, error)
+    return squared_error.sum() / 2

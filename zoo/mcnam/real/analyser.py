@@ -11,8 +11,7 @@ import torch
 from torch import Tensor
 
 from zoo.io.errors import ZooError
-from zoo.mcnam.base import MCNAM, Heard, Outputs
-from zoo.mcnam.core import Core
+from zoo.mcnam.module import MCNAM, Activations, OutputUnits
 from zoo.mcnam.real import objective
 from zoo.mcnam.real.arbiter import Arbiter
 from zoo.mcnam.real.candidates import Candidates
@@ -29,7 +28,7 @@ from zoo.runtime.threads import Result
 from zoo.tasks import Rows
 from zoo.tasks.corpus import Corpus
 from zoo.tasks.morphology.results import Word, bundle_key
-from zoo.tasks.morphology.scores import Questions
+from zoo.tasks.morphology.scores import GoldForms, gold_analyses
 
 V2_MODULES = [
     {"cell": "lstm", "units": 32, "backward": True, "tasks": ["root"]},
@@ -123,8 +122,8 @@ class Analyser(MCNAM):
         kept = [form not in seen for form in forms]
         return {name: list(compress(column, kept)) for name, column in rows.items()}
 
-    def encode(self, rows: Rows, split: str) -> Examples | Questions:
-        return Examples(self.vocabulary, rows) if split == "train" else Questions(rows)
+    def encode(self, rows: Rows, split: str) -> Examples | GoldForms:
+        return Examples(self.vocabulary, rows) if split == "train" else GoldForms(rows)
 
     def suggested_epochs(self, corpus: Corpus) -> int:
         forms = len(set(corpus.rows("train")["form"]))
@@ -153,7 +152,7 @@ class Analyser(MCNAM):
         )
         if not loss < DIVERGED:
             raise ZooError(f"Training diverged in epoch {self.current_epoch + 1}. Lower lr.")
-        self.log("train_loss", loss, on_step=False, on_epoch=True, batch_size=len(targets.roots))
+        self.log_loss(loss, len(targets.roots))
         return loss
 
     def on_fit_end(self) -> None:
@@ -164,8 +163,8 @@ class Analyser(MCNAM):
 
     def calibrate(self, rows: Rows) -> None:
         """Fits the arbiter to rows that the modules were not trained on."""
-        questions = list(Questions(rows))
-        forms, golds = [each.form for each in questions], [each.gold for each in questions]
+        gold = gold_analyses(rows)
+        forms, golds = list(gold), list(gold.values())
         fold, roots = self.vocabulary.orthography.fold, list(self.vocabulary.roots)
         numbers = self.vocabulary.bundle_numbers
 
@@ -182,8 +181,8 @@ class Analyser(MCNAM):
         if batches := self._read(forms, judged):
             self.arbiter.fit(batches)
 
-    def analyse(self, words: Sequence[Word]) -> None:
-        forms = [word.form for word in words]
+    def analyse(self, forms: Sequence[str]) -> list[Word]:
+        words = [Word(form, []) for form in forms]
 
         def fill(indices: list[int], found: Candidates, evidence: Evidence) -> None:
             own = [forms[index] for index in indices]
@@ -192,9 +191,7 @@ class Analyser(MCNAM):
                 words[index].analyses = analyses
 
         self._read(forms, fill)
-
-    def hidden_core(self) -> Core:
-        return self.network.core
+        return words
 
     def phones(self, form: str) -> list[str]:
         letters: list[str] = []
@@ -203,7 +200,7 @@ class Analyser(MCNAM):
                 letters.append(letters.pop() + letter if letters and combining(letter) else letter)
         return letters
 
-    def hear(self, forms: Sequence[str]) -> Heard:
+    def activations(self, forms: Sequence[str]) -> Activations:
         network = self.network
         with self.inferring():
             reading = network(self._words(self.vocabulary.orthography.fold_all(forms), forms))
@@ -211,13 +208,13 @@ class Analyser(MCNAM):
             tags = values.new_zeros(len(self.vocabulary.tags) + 2, len(forms))
             tags[network.dimension_tags.flatten()] = values
             roots = network.root_logits(reading).softmax(1)
-            return Heard(torch.cat(reading.summaries, -1)[0], roots, tags[:-2].T)
+            return Activations(torch.cat(reading.summaries, -1)[0], roots, tags[:-2].T)
 
-    def outputs(self) -> tuple[Outputs, Outputs]:
+    def output_units(self) -> tuple[OutputUnits, OutputUnits]:
         network, vocabulary = self.network, self.vocabulary
         roots, tags = (own.matrix(network.core.wiring) for own in (network.root, network.tag))
         lemmas = [own[0] for own in vocabulary.spellings]
-        return Outputs(lemmas, roots), Outputs(list(vocabulary.tags), tags)
+        return OutputUnits(lemmas, roots), OutputUnits(list(vocabulary.tags), tags)
 
     def sample_forms(self) -> list[str]:
         return trained_forms(self.vocabulary, self.paradigms)

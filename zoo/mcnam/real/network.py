@@ -63,7 +63,7 @@ class Network(nn.Module):
 
         self.letters = table(vocabulary.symbol_count, letter_units, 1.0)
         self.echoes = table(ECHO_REACH, letter_units, 0.5)
-        self.core = Core(letter_units, [modules], tasks, adaptive)
+        self.core = Core(letter_units, [modules], tasks, adaptive, seed)
         self.root = Readout(self.core, [ROOT] * len(vocabulary.roots))
         self.tag = Readout(self.core, [dimension_of[tag] for tag in vocabulary.tags])
         self.stem_edges = Readout(self.core, [SPELLING] * 2 * script_units)

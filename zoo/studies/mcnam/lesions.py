@@ -28,7 +28,8 @@ SPARED = 0.1
 
 def _root_halves(stack: Any) -> dict[str, Tensor]:
     """[P, units] for each division: the half that should serve the root."""
-    weights, task = stack.output.weight.detach().cpu(), stack.output.task_of_unit.cpu()
+    output = stack.network.output
+    weights, task = output.weight.detach().cpu(), output.task_of_unit.cpu()
     # What a unit adds to all the answers of a task alike decides nothing.
     root, *others = (weights[:, task == own].std(1) for own in range(int(task.max()) + 1))
     leaning = root / torch.stack(others).mean(0)
@@ -38,7 +39,7 @@ def _root_halves(stack: Any) -> dict[str, Tensor]:
 
 def _lesioned(repeats: int, job: Job) -> DataFrame:
     stack, tests = job.fit()
-    units, rows = stack.core.layers[0].hidden_units(), []  # type: ignore[operator]
+    units, rows = stack.core.layer_units(0), []
     intact = {name: own.clone() for name, own in stack.state_dict().items()}
     generator = torch.Generator().manual_seed(job.data["seed"])
     conditions = product(_root_halves(stack).items(), TASKS, SEVERITIES, range(repeats))

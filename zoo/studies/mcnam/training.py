@@ -14,8 +14,8 @@ from pytorch_lightning import Callback, LightningModule, Trainer
 from datamodules.artificial.datamodule import ArtificialDataModule
 from zoo.cluster import spread
 from zoo.io.errors import ZooError
+from zoo.mcnam.paper.module import PaperMCNAM
 from zoo.mcnam.paper.online import BLOCK
-from zoo.mcnam.paper.stack import Stack
 from zoo.studies.fitting import fit
 
 TEST_EVERY = 25
@@ -27,14 +27,14 @@ ACCURACIES = ["root_accuracy", "inflection_accuracy"]
 class Job(NamedTuple):
     """One stack, in a form that a worker can take."""
 
-    kind: Callable[..., Stack]
+    kind: Callable[..., PaperMCNAM]
     model: dict[str, Any]
     data: dict[str, Any]
     members: list[tuple[str, str, int]]  # each network's rule, model and seed
     epochs: int
     device: str
 
-    def fit(self) -> tuple[Stack, "Tests"]:
+    def fit(self) -> tuple[PaperMCNAM, "Tests"]:
         data, tests = ArtificialDataModule(**self.data), Tests(self.members)
         if not data.size("test"):
             raise ZooError("A study needs test words. Raise --data.test.")
@@ -43,7 +43,7 @@ class Job(NamedTuple):
 
 
 def jobs(
-    kind: Callable[..., Stack], settings: Any, models: Mapping[str, dict[str, Any]]
+    kind: Callable[..., PaperMCNAM], settings: Any, models: Mapping[str, dict[str, Any]]
 ) -> Iterator[Job]:
     """`models` holds what sets each model's networks apart. Networks with one seed share their
     language, so models can be compared pair by pair. The settings alone decide the stacks."""
@@ -77,7 +77,7 @@ def _tested(job: Job) -> list[dict[str, Any]]:
 
 
 def train(
-    kind: Callable[..., Stack], settings: Any, models: Mapping[str, dict[str, Any]]
+    kind: Callable[..., PaperMCNAM], settings: Any, models: Mapping[str, dict[str, Any]]
 ) -> DataFrame:
     """A row for each rule, model, seed and tested epoch."""
     parts: list[Any] = spread(_tested, jobs(kind, settings, models), otherwise=map)
@@ -98,18 +98,18 @@ class Tests(Callback):
         self.rows: list[dict[str, Any]] = []
 
     def on_train_start(self, trainer: Trainer, pl_module: LightningModule) -> None:
-        assert isinstance(pl_module, Stack) and pl_module.corpus is not None
-        self.words = pl_module.vocabulary.encode(pl_module.corpus.rows("test"))
+        assert isinstance(pl_module, PaperMCNAM) and pl_module.corpus is not None
+        self.words = pl_module.encode_words(pl_module.corpus.rows("test"))
 
     def on_train_epoch_end(self, trainer: Trainer, pl_module: LightningModule) -> None:
-        assert isinstance(pl_module, Stack)
+        assert isinstance(pl_module, PaperMCNAM)
         epoch = trainer.current_epoch + 1
         if epoch % TEST_EVERY and epoch != trainer.max_epochs:
             return
         with torch.no_grad():
             modules = pl_module.core.wiring.gates().argmax(1).tolist()
         accuracies = pl_module.accuracies(self.words).tolist()
-        chance = [1 / size for size in pl_module.vocabulary.sizes]
+        chance = [1 / size for size in pl_module.codec.sizes]
         for member, (root, *inflections), own in zip(
             self.members, accuracies, modules, strict=True
         ):

@@ -50,6 +50,9 @@ class Word:
     analyses: list[Analysis]
     error: str | None = None
 
+    def copy(self) -> "Word":
+        return Word(self.form, [analysis.copy() for analysis in self.analyses], self.error)
+
     def to_dict(self) -> dict[str, Any]:
         result = {"form": self.form, "analyses": [each.to_dict() for each in self.analyses]}
         return result if self.error is None else {**result, "error": self.error}

@@ -7,7 +7,7 @@ import numpy as np
 from pandas import DataFrame, concat
 
 from zoo.io.errors import ZooError, at_most
-from zoo.mcnam.base import MCNAM
+from zoo.mcnam.module import MCNAM
 from zoo.plots.fonts import is_right_to_left, isolated
 from zoo.plots.style import COLOURS, panels, series, short
 from zoo.plots.view import View, opened
@@ -28,7 +28,8 @@ def recognition(model: Any, word: str) -> View:
     """The probability of each root and inflection, if the word ended after each phone."""
     model = opened(model, MCNAM, "an MCNAM")
     phones = phones_of(model, word)
-    heard, steps = model.hear(list(accumulate(phones))), np.arange(1, len(phones) + 1)
+    _, *activations = model.activations(list(accumulate(phones)))
+    steps = np.arange(1, len(phones) + 1)
     best = model.predict([word])[0].analyses[:1]
     answer = "".join(
         f": {isolated(short(a.lemma, 20))} {short(';'.join(a.features))}" for a in best
@@ -36,7 +37,7 @@ def recognition(model: Any, word: str) -> View:
     size = max(7.5, 3 + 0.3 * len(phones)), 5
     figure, axes = panels(isolated(short(word, 20)) + answer, 2, 1, size, sharex=True)
     answered = [own.lemma for own in best], [tag for own in best for tag in own.features]
-    tables, parts = [], zip(axes[:, 0], model.outputs(), heard[1:], answered, strict=True)
+    tables, parts = [], zip(axes[:, 0], model.output_units(), activations, answered, strict=True)
     for task, (axis, (names, _), values, own) in zip(("root", "inflection"), parts, strict=True):
         chances = values.numpy(force=True)
         strength = chances.max(0) + 2 * chances[-1] + 3 * np.isin(names, own)
