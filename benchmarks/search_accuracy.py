@@ -24,12 +24,12 @@ from sklearn.metrics import log_loss, matthews_corrcoef
 from sklearn.neural_network import MLPClassifier
 from threadpoolctl import threadpool_limits
 from zoo.commands.tables import read_labelled
+from zoo.nas.encoding import Examples
 
 from datamodules.tables.datamodule import TableDataModule
 from datamodules.word_order.datamodule import WordOrderDataModule
 from zoo.nas import Search, Settings
-from zoo.nas.encoding import Examples
-from zoo.nas.metrics import confusion, mcc
+from zoo.nas.losses import confusion, mcc
 
 
 def corpus(task: str, seed: int, scratch: str) -> Any:
@@ -112,7 +112,7 @@ def contest(task: str, seed: int) -> list[float]:
     ours = search.run()
     seconds = time.process_time() - start
     test = data.rows("test") if data.size("test") else read_labelled(ours, f"{task}/dev.tsv")
-    inputs, labels = matrix(search.course.examples, ours.encoder.inputs)
+    inputs, labels = matrix(search.trainer.examples, ours.encoder.inputs)
     unseen, truth = matrix(ours.encoder.labelled(test), ours.encoder.inputs)
     peer = tuned_mlp(inputs, labels, data.size("validation"), seconds, seed)
     boosted = np.nan

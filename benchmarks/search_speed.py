@@ -76,7 +76,7 @@ def main() -> None:
     }.items():
         search, start = Search(data, Settings(**common, **own)), time.process_time()
         list(search.generations())
-        genomes, examples = list(search.progress.candidates), search.course.examples
+        genomes, examples = list(search.progress.candidates), search.trainer.examples
         ours = (time.process_time() - start) / len(genomes)
         inputs = torch.zeros(len(examples), 28).scatter_(1, examples.units.long(), 1)
         plain(

@@ -39,7 +39,7 @@ def test_a_parser_keeps_what_it_knew_and_its_credit(zoo, treebank_file):
 
 
 def test_a_found_net_learns_a_new_category(zoo):
-    frames = load("nas-acceptability").encoder.columns[1]["values"]
+    frames = load("nas-acceptability").hparams["vocabulary"]["columns"][1]["values"]
     rows = [f"{verb}\t{own}\t{n}" for own in frames for n, verb in enumerate(["blick", "glorp"])]
     Path("new.tsv").write_text("\n".join(["verb\tframe\tlabel", *rows]))
     fit = "fit", "--start", "nas-acceptability", "--data.path", "new.tsv", "--model.lr", 1

@@ -11,13 +11,15 @@ from hypothesis import given, strategies
 from zoo import ZooError
 from zoo.nas import Genome, Settings
 from zoo.nas.breeding import breed
-from zoo.nas.encoding import Examples
-from zoo.nas.genome import INPUT, OUTPUT, Layer, Link
-from zoo.nas.metrics import LOSSES, losses, targets, write_errors
+from zoo.nas.classes import Classes
+from zoo.nas.examples import Examples
+from zoo.nas.genome import Link, Shape
+from zoo.nas.losses import LOSSES, losses, targets, write_deltas
+from zoo.nas.network import GenomeNetwork
 from zoo.nas.operators import Space, cross_over, mutate, non_disjunction, random_genome
-from zoo.nas.passes import training_outputs
-from zoo.nas.stack import BIAS, Shape, Stack, first_weights
-from zoo.nas.training import Course
+from zoo.nas.passes import Pass, pass_inputs
+from zoo.nas.stack import CandidateStack
+from zoo.nas.training import CandidateTrainer
 
 seeds = strategies.integers(0, 2**32)
 WILD = Settings(population=6, mutation=0.5, cross_over=1, non_disjunction=1)
@@ -88,50 +90,34 @@ def test_the_checkers_name_what_is_wrong(change, message):
         Genome.from_dict({"layers": [{"units": 5}]} | change)
 
 
-def plain_output(genome, weights, steps):
-    """One row, layer by layer. `steps` holds the input at each step."""
-    functions = {
-        "relu": torch.relu,
-        "tanh": torch.tanh,
-        "sigmoid": torch.sigmoid,
-        "square": torch.square,
-    }
-    layers, before = {layer.id: layer for layer in (*genome.layers, Layer(OUTPUT, 0, "linear"))}, {}
-    for step in steps:
-        now = {INPUT: step}
-        for number in sorted(layers, key=genome.depths.get):
-            sources = {source for source, target in genome.links if target == number}
-            net = weights[f"{BIAS}>{number}"][0] + sum(
-                now[s] @ weights[f"{s}>{number}"] for s in sources
-            )
-            if layers[number].recurrent and before:
-                net = net + before[number] @ weights[f"{number}>{number}"]
-            now[number] = functions.get(layers[number].activation, lambda own: own)(net)
-        before = now
-    return before[OUTPUT]
-
-
-@given(seeds, strategies.sampled_from([(6, False), (200, False), (6, True)]))
-def test_each_member_of_a_stack_computes_its_own_graph_and_its_gradient(seed, kind):
+@given(seeds, strategies.sampled_from([(6, False), (200, False), (6, True), (200, True)]))
+def test_a_stack_gives_each_network_its_outputs_and_autograds_gradient(seed, kind):
     inputs, is_sequence = kind
     shape, genomes = Shape(inputs, 3, is_sequence), evolved(seed, Space(is_sequence, False))
-    weights = [first_weights(genome, shape, np.random.default_rng(seed)) for genome in genomes]
-    stack = Stack(genomes, shape)
-    stack.set_weights(weights)
+    networks, stack = (
+        [GenomeNetwork(g, shape, seed) for g in genomes],
+        CandidateStack(genomes, shape),
+    )
+    stack.set_weights([network.weights.state_dict() for network in networks])
     units, values = torch.tensor([[0, 2, 5], [1, 3, 4]]), torch.tensor([[1.0, 1, 1], [-1, 1, 1]])
-    outputs = training_outputs(stack, Examples(units, values, torch.zeros(2)), noise=0)
-    outputs.sum().backward()
-    plain = [{name: own.clone().requires_grad_() for name, own in each.items()} for each in weights]
-    for member, row in np.ndindex(len(genomes), 2):
-        steps = torch.eye(inputs)[units[row]] * values[row, :, None]
-        steps = steps[values[row] >= 0] if is_sequence else steps.sum(0, keepdim=True)
-        wanted = plain_output(genomes[member], plain[member], steps)
-        wanted.sum().backward()
-        assert torch.allclose(outputs[member, :, row], wanted, atol=1e-4, rtol=1e-3)
-    stack.theta.data = stack.theta.grad / stack.scale.square().clamp(min=1e-12)
-    for member, each in enumerate(plain):
-        for name, gradient in stack.weights(member).items():
-            assert torch.allclose(gradient, each[name].grad, atol=1e-3, rtol=1e-2)
+    passes = Pass(stack, (2, 3), noise=0)
+    outputs = passes.forward(pass_inputs(Examples(units, values, torch.zeros(2)), shape))
+    passes.output_deltas.copy_(deltas := torch.linspace(-1, 1, 6).view(3, 2))
+    gradient = passes.backward()
+    for member, network in enumerate(networks):
+        wanted = network(units, values).T
+        wanted.backward(deltas)
+        assert torch.allclose(outputs[member], wanted, atol=1e-4, rtol=1e-3)
+        for name, part in stack.matrices(gradient, member).items():
+            assert torch.allclose(part, network.weights[name].grad, atol=1e-3, rtol=1e-2)
+
+
+def test_a_network_can_be_exported_for_any_number_of_rows():
+    network = GenomeNetwork(evolved(0, Space())[-1], Shape(6, 3, False)).eval()
+    units, values = torch.arange(6).repeat(9, 1), torch.linspace(-1, 1, 54).view(9, 6)
+    rows = {0: torch.export.Dim("rows")}
+    graph = torch.export.export(network, (units[:4], values[:4]), dynamic_shapes=(rows, rows))
+    assert torch.allclose(graph.module()(units, values), network(units, values))
 
 
 @pytest.mark.parametrize("loss", LOSSES)
@@ -140,7 +126,7 @@ def test_the_errors_are_the_gradient_of_the_loss(loss, classes):
     size, labels = 1 if classes == 2 else classes, torch.arange(6) % classes
     outputs, errors = torch.randn(2, size, 6).requires_grad_(), torch.zeros(2, size, 6)
     losses(outputs, labels, loss).sum().backward()
-    write_errors(outputs.detach(), targets(labels, size), loss, errors)
+    write_deltas(outputs.detach(), targets(labels, size), loss, errors)
     assert torch.allclose(errors / errors.norm(), outputs.grad / outputs.grad.norm(), atol=1e-5)
 
 
@@ -148,12 +134,15 @@ def test_a_candidate_learns_alike_in_any_company_and_a_diverging_one_harms_none(
     rng = torch.Generator().manual_seed(0)
     values = torch.randn(300, 4, generator=rng)
     examples = Examples(torch.arange(4).expand(300, -1), values, (values[:, :2].prod(1) > 0).long())
-    course = Course(examples, np.arange(300) % 3, Shape(4, 1, False), steps=60, batch_size=50)
+    classes = Classes({"target": "y", **Classes.describe(examples.labels.tolist())})
+    trainer = CandidateTrainer(
+        examples, classes, np.arange(300) % 3, Shape(4, 1, False), steps=60, batch_size=50
+    )
     good = Genome.chain((8, "relu", False, 0.1), lr=0.03)
     wild = Genome.chain(*[(8, "linear")] * 8, lr=1e6)
     (alone,), together = (
-        course._validate([good]),
-        course._validate([wild, good, Genome.chain((3, "tanh"))]),
+        trainer._validate([good]),
+        trainer._validate([wild, good, Genome.chain((3, "tanh"))]),
     )
     assert together[0].loss == np.inf and alone.mcc > 0.5
     assert together[1].loss == pytest.approx(alone.loss, abs=1e-3)

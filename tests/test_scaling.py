@@ -13,7 +13,7 @@ from datamodules.word_order.datamodule import WordOrderDataModule
 from zoo import load
 from zoo.cluster import on_ray
 from zoo.nas import Search, Settings
-from zoo.nas.training import Course
+from zoo.nas.training import CandidateTrainer
 
 pytestmark = pytest.mark.slow
 
@@ -76,7 +76,11 @@ def test_a_running_ray_is_joined_by_its_address(zoo, command):
         address = sys.modules["ray"].get_runtime_context().gcs_address
         assert address.startswith("127.")
         subprocess.run([*command, *search, "--output=two", "--ray", address], check=True)
-    assert load("one").stack.theta.equal(load("two").stack.theta)
+    assert (
+        load("one")
+        .stored_weights()["stack.theta"]
+        .equal(load("two").stored_weights()["stack.theta"])
+    )
 
 
 def test_no_model_assumes_the_cpu(toy_file, treebank_file):
@@ -88,7 +92,7 @@ def test_a_killed_worker_loses_nothing(tmp_path):
     def search():
         return Search(WordOrderDataModule(), Settings(population=8, generations=2, steps=50))
 
-    class Doomed(Course):
+    class Doomed(CandidateTrainer):
         def refit(self, genome):
             if not (tmp_path / "killed").exists():
                 (tmp_path / "killed").touch()
@@ -96,8 +100,10 @@ def test_a_killed_worker_loses_nothing(tmp_path):
             return super().refit(genome)
 
     whole, broken = search(), search()
-    broken.course.__class__ = Doomed
+    broken.trainer.__class__ = Doomed
     with on_ray():
         model = broken.run()
-    assert (tmp_path / "killed").exists() and model.stack.theta.equal(whole.run().stack.theta)
+    assert (tmp_path / "killed").exists() and model.stored_weights()["stack.theta"].equal(
+        whole.run().stored_weights()["stack.theta"]
+    )
     assert broken.progress == whole.progress

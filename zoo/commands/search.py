@@ -51,7 +51,7 @@ def main(arguments: Sequence[str]) -> int:
     with SearchFolder(options.output, options.overwrite, options.resume, inputs) as folder:
         card["split"] = data.fingerprint
         with placed(options) as device:
-            search = Search(data, settings, device)
+            search = Search(data, settings, device, follow_global_seed=False)
             _evolve(search, folder, parser.reusable(options), data.fingerprint)
             best = folder.write_results(search, card)
     log.info("Saved the best net in %s", folder.path)

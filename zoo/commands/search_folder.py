@@ -7,8 +7,8 @@ from pandas import DataFrame
 
 from zoo.io.errors import ZooError
 from zoo.io.files import Inputs, csv_bytes
-from zoo.nas.model import FoundNet
-from zoo.nas.search import Progress, Search
+from zoo.nas.module import FoundNet
+from zoo.nas.search import Search, SearchState
 from zoo.pretrained.folder import FILES, FORMAT_VERSION
 from zoo.training.run_folder import RunOutput
 
@@ -44,7 +44,7 @@ class SearchFolder(RunOutput):
         for key in (key for key in old if old[key] != identity.get(key)):
             change = "other rows or another split" if key == "data" else f"{key} {old[key]}"
             raise ZooError(f"The search in {self.path} ran with {change}. Resume it as it began.")
-        search.progress = Progress.from_plain(state)
+        search.progress = SearchState.from_plain(state)
 
     def write_results(self, search: Search, card: dict[str, Any]) -> FoundNet:
         best, front, candidates = search.best(), search.front(), search.progress.candidates

@@ -2,44 +2,41 @@
 
 import json
 from collections.abc import Iterator, Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+import torch
 
 from zoo.io.errors import ZooError, needed
-from zoo.nas.encoding import FARTHEST, refuse_first
-from zoo.nas.genome import INPUT, OUTPUT
-from zoo.nas.stack import BIAS
-
-if TYPE_CHECKING:
-    from zoo.nas.model import FoundNet
+from zoo.nas.codec import TableCodec
+from zoo.nas.columns import FARTHEST, Column, NumberColumn, read_numbers
+from zoo.nas.genome import BIAS, INPUT, OUTPUT
+from zoo.nas.judging import Logits
+from zoo.nas.network import GenomeNetwork
+from zoo.tasks import Rows
 
 OPSET, IR_VERSION = 17, 8
 TOLERANCE, CHECKED_ROWS = 1e-3, (1, 7, 200)
 _OPERATORS = {"relu": "Relu", "tanh": "Tanh", "sigmoid": "Sigmoid", "linear": "Identity"}
 
 
-def input_names(column: Mapping[str, Any]) -> list[str]:
+def input_names(column: Column) -> list[str]:
     """A number has one input, and a category one for each value."""
-    if column["kind"] == "number":
-        return [column["name"]]
-    places = [f"[{n}]" for n in range(column["length"])] if "length" in column else [""]
-    return [f"{column['name']}{at}={own}" for at in places for own in column["values"] or [""]]
+    return [column.name] if isinstance(column, NumberColumn) else column.unit_names()
 
 
-def graph_inputs(net: "FoundNet", rows: Mapping[str, Any]) -> np.ndarray:
-    """[rows, inputs], for rows given column by column."""
-    examples, errors = net.encoder.encode(rows)
-    refuse_first(errors)
-    units = np.zeros((len(examples), net.encoder.inputs), np.float32)
-    np.put_along_axis(units, examples.units.numpy().astype(int), examples.values.numpy(), 1)
-    parts = np.split(units, net.encoder.starts[1:-1], 1)
-    return np.column_stack(
-        [
-            net.encoder.numbers(rows[column["name"]]) if column["kind"] == "number" else part
-            for column, part in zip(net.encoder.columns, parts, strict=True)
-        ]
-    ).astype(np.float32)
+def graph_inputs(codec: TableCodec, rows: Rows) -> np.ndarray:
+    """Returns [rows, inputs]. Numbers stay as they are, since the graph standardises them."""
+    slots = codec.encode(rows)[0]
+    activity = np.zeros((len(slots.units), codec.shape.inputs), np.float32)
+    np.put_along_axis(activity, slots.units, slots.values, 1)
+    parts = [
+        read_numbers(rows[column.name], codec.decimal_mark)
+        if isinstance(column, NumberColumn)
+        else part
+        for column, part in zip(codec.columns, np.split(activity, codec.starts[1:], 1), strict=True)
+    ]
+    return np.column_stack(parts).astype(np.float32)
 
 
 class _Graph:
@@ -62,28 +59,31 @@ class _Graph:
         return name
 
 
-def _units(net: "FoundNet") -> Iterator[tuple[int, float, float, bool]]:
-    """For each input unit: its input, centre and scale, and whether it marks a gap."""
+def _units(codec: TableCodec) -> Iterator[tuple[int, float, float, bool]]:
+    """Yields, for each input unit, its input, its centre and scale, and whether it marks a gap."""
     place = 0
-    for column in net.encoder.columns:
-        for _ in input_names(column):
-            yield place, column.get("centre", 0.0), column.get("scale", 1.0), False
-            if column.get("has_gaps"):
-                yield place, 0.0, 1.0, True
-            place += 1
+    for column in codec.columns:
+        if isinstance(column, NumberColumn):
+            yield place, column.centre, column.scale, False
+            yield from [(place, 0.0, 1.0, True)] * column.has_gaps
+        else:
+            yield from ((place + unit, 0.0, 1.0, False) for unit in range(column.width))
+        place += len(input_names(column))
 
 
-def _build(net: "FoundNet") -> bytes:
-    add, genome = _Graph(), net.genome
-    places, centres, scales, marks_gap = map(np.array, zip(*_units(net), strict=True))
+def _build(
+    codec: TableCodec, network: GenomeNetwork, logit_adjustment: float, card: Mapping[str, Any]
+) -> bytes:
+    add, genome, classes = _Graph(), network.genome, codec.classes
+    places, centres, scales, marks_gap = map(np.array, zip(*_units(codec), strict=True))
     cells = add("Gather", "rows", places.astype(np.int64), axis=1)
     scaled = add("Clip", add("Div", add("Sub", cells, centres), scales), -FARTHEST, FARTHEST)
     shown = add("Mul", scaled, 1.0 - marks_gap)
     layers = {INPUT: add("Where", add("IsNaN", cells), 1.0 * marks_gap, shown)}
-    weights = {name: own.numpy() for name, own in net.stack.weights().items()}
+    weights = {name: weight.numpy(force=True) for name, weight in network.weights.items()}
     activations = {own.id: own.activation for own in genome.layers} | {OUTPUT: "linear"}
     for layer in sorted(activations, key=genome.depths.__getitem__):
-        sources = sorted({source for source, target in genome.links if target == layer})
+        sources = genome.sources(layer)
         parts = (add("MatMul", layers[own], weights[f"{own}>{layer}"]) for own in sources)
         total = add("Sum", weights[f"{BIAS}>{layer}"], *parts)
         is_square = activations[layer] == "square"
@@ -91,17 +91,17 @@ def _build(net: "FoundNet") -> bytes:
             add("Mul", total, total) if is_square else add(_OPERATORS[activations[layer]], total)
         )
     logits = layers[OUTPUT]
-    if net.encoder.outputs == 1:
+    if classes.outputs == 1:
         logits = add("Mul", logits, [0.0, 1.0])
+    logits = add("Sub", logits, logit_adjustment * np.log(classes.priors))
     add("Softmax", logits, name="probabilities", axis=1)
-    tilted = add("Sub", logits, net.hparams["tilt"] * np.log(net.priors))
-    add("ArgMax", tilted, name="label", axis=1, keepdims=0)
+    add("ArgMax", logits, name="label", axis=1, keepdims=0)
 
     helper, types = add.onnx.helper, add.onnx.TensorProto
-    names = [name for column in net.encoder.columns for name in input_names(column)]
+    names = [name for column in codec.columns for name in input_names(column)]
     tensor = helper.make_tensor_value_info
     outputs = [
-        tensor("probabilities", types.FLOAT, ["N", len(net.priors)]),
+        tensor("probabilities", types.FLOAT, ["N", len(classes.labels)]),
         tensor("label", types.INT64, ["N"]),
     ]
     inputs = [tensor("rows", types.FLOAT, ["N", len(names)])]
@@ -111,37 +111,44 @@ def _build(net: "FoundNet") -> bytes:
         ir_version=IR_VERSION,
         producer_name="connectionist-zoo",
     )
-    facts = {"inputs": json.dumps(names), "classes": json.dumps(net.encoder.classes)}
+    facts = {"inputs": json.dumps(names), "classes": json.dumps(classes.labels)}
     helper.set_model_props(
-        model, facts | {key: str(net.card[key]) for key in ("license", "credit") if key in net.card}
+        model, facts | {key: str(card[key]) for key in ("license", "credit") if key in card}
     )
     add.onnx.checker.check_model(model, full_check=True)
     return model.SerializeToString()
 
 
-def _made_up(column: Mapping[str, Any], count: int, rng: np.random.Generator) -> list[Any]:
-    if column["kind"] == "number":
-        numbers = rng.normal(column["centre"], 2 * column["scale"], count).astype(np.float32)
+def _made_up(column: Column, count: int, rng: np.random.Generator) -> list[Any]:
+    if isinstance(column, NumberColumn):
+        numbers = rng.normal(column.centre, 2 * column.scale, count).astype(np.float32)
         return np.where(rng.random(count) < 0.1, np.nan, numbers).tolist()
-    symbols = rng.choice(column["values"] or [""], (count, column.get("length", 1)))
+    symbols = rng.choice(column.entry["values"] or [""], (count, column.slots))
     return list(map(" ".join, symbols.tolist()))
 
 
-def to_onnx(net: "FoundNet") -> bytes:
-    if net.genome.is_recurrent:
+def to_onnx(
+    codec: TableCodec,
+    network: GenomeNetwork,
+    logit_adjustment: float,
+    logits: Logits,
+    card: Mapping[str, Any],
+) -> bytes:
+    """Returns the graph, if it gives the probabilities of the model's own `logits`."""
+    if network.genome.is_recurrent:
         raise ZooError("This net is recurrent. Only feed-forward nets can be exported.")
-    content, rng = _build(net), np.random.default_rng(0)
+    content, rng = _build(codec, network, logit_adjustment, card), np.random.default_rng(0)
     runtime = needed("onnxruntime", "onnx")
     runtime.disable_telemetry_events()
     session = runtime.InferenceSession(content, providers=["CPUExecutionProvider"])
     for count in CHECKED_ROWS:
-        rows = {own["name"]: _made_up(own, count, rng) for own in net.encoder.columns}
-        chances, _ = session.run(None, {"rows": graph_inputs(net, rows)})
-        with net.inferring():
-            wanted = net.logits(net.encoder.encode(rows)[0]).softmax(0).T.numpy(force=True)
-        if not (gap := np.abs(chances - wanted).max()) <= TOLERANCE:
+        rows = {column.name: _made_up(column, count, rng) for column in codec.columns}
+        probabilities, _ = session.run(None, {"rows": graph_inputs(codec, rows)})
+        wanted = torch.from_numpy(logits(*codec.encode(rows)[0][:2])).softmax(1).numpy()
+        if not (gap := np.abs(probabilities - wanted).max()) <= TOLERANCE:
             raise ZooError(
                 f"onnxruntime's probabilities differ by {gap:.2g}, so nothing was written. A "
-                "column may have more digits than ONNX's 32-bit numbers hold."
+                "column may have more digits than ONNX's 32-bit numbers hold, or a subclass may "
+                "have changed the network."
             )
     return content

@@ -7,15 +7,27 @@ from functools import cached_property
 from graphlib import CycleError, TopologicalSorter
 from itertools import pairwise
 from typing import Any, NamedTuple
+from zlib import crc32
 
 from zoo.io.errors import ZooError
 
 INPUT, OUTPUT = 0, 1  # the ids of the two layers that every net has
+BIAS = -1  # stands as the source of a layer's biases
 ACTIVATIONS = ("relu", "tanh", "sigmoid", "linear", "square")  # squares multiply their inputs
 MAX_LAYERS, MAX_LINKS, MAX_UNITS = 8, 32, 256
 
 
-class Layer(NamedTuple):
+class Shape(NamedTuple):
+    """The data fixes these sizes of a net, and its genome the rest."""
+
+    inputs: int
+    outputs: int
+    is_sequence: bool
+
+
+class LayerGenes(NamedTuple):
+    """The chromosome of a hidden layer."""
+
     id: int
     units: int
     activation: str = "relu"
@@ -32,7 +44,7 @@ class Link(NamedTuple):
 
 @dataclass(frozen=True)
 class Genome:
-    layers: tuple[Layer, ...]  # the hidden ones
+    layers: tuple[LayerGenes, ...]  # the hidden ones
     links: tuple[Link, ...]
     lr: float = 0.01
     weight_decay: float = 0.0
@@ -40,7 +52,7 @@ class Genome:
     @classmethod
     def chain(cls, *layers: tuple[Any, ...], **genes: float) -> "Genome":
         """One hidden layer after another, each given as units and, if wanted, its other genes."""
-        own = tuple(Layer(number, *layer) for number, layer in enumerate(layers, OUTPUT + 1))
+        own = tuple(LayerGenes(number, *layer) for number, layer in enumerate(layers, OUTPUT + 1))
         ids = [INPUT, *(layer.id for layer in own), OUTPUT]
         return cls(own, tuple(map(Link, ids, ids[1:])), **genes)
 
@@ -52,7 +64,8 @@ class Genome:
                 key: float(own) for key, own in content.items() if key not in ("layers", "links")
             }
             layers = tuple(
-                Layer(**{"id": n, **own}) for n, own in enumerate(content["layers"], OUTPUT + 1)
+                LayerGenes(**{"id": n, **own})
+                for n, own in enumerate(content["layers"], OUTPUT + 1)
             )
             ids = [INPUT, *(layer.id for layer in layers), OUTPUT]
             links = content.get("links", pairwise(ids))
@@ -82,7 +95,25 @@ class Genome:
         return any(layer.recurrent for layer in self.layers)
 
     def sizes(self, inputs: int, outputs: int) -> dict[int, int]:
-        return {INPUT: inputs, OUTPUT: outputs, **{own.id: own.units for own in self.layers}}
+        hidden = {layer.id: layer.units for layer in self.layers}
+        return {BIAS: 1, INPUT: inputs, OUTPUT: outputs, **hidden}
+
+    def sources(self, layer: int) -> list[int]:
+        """Returns the layers that have a link to this one."""
+        return sorted({source for source, target in self.links if target == layer})
+
+    @cached_property
+    def connections(self) -> Counter[tuple[int, int]]:
+        """Counts the matrices from each source to each target: links, loops and biases."""
+        counts: Counter[tuple[int, int]] = Counter(self.links)
+        counts.update((layer.id, layer.id) for layer in self.layers if layer.recurrent)
+        counts.update((BIAS, layer) for layer in [*(layer.id for layer in self.layers), OUTPUT])
+        return counts
+
+    @property
+    def checksum(self) -> int:
+        """Seeds a candidate's weights. Saved searches depend on the exact text that it sums."""
+        return crc32(repr(self).replace(LayerGenes.__name__, "Layer").encode())
 
     def parameters(self, inputs: int, outputs: int) -> int:
         """A repeated link counts each time."""

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from random import Random
 from typing import Any
 
-from zoo.nas.genome import ACTIVATIONS, INPUT, MAX_UNITS, OUTPUT, Genome, Layer, Link
+from zoo.nas.genome import ACTIVATIONS, INPUT, MAX_UNITS, OUTPUT, Genome, LayerGenes, Link
 
 LEARNING_RATES = (0.003, 0.01, 0.03, 0.1)
 DROPOUTS = (0.0, 0.2, 0.5)
@@ -72,7 +72,7 @@ def _with(chromosomes: tuple[Any, ...], place: int, new: Any) -> tuple[Any, ...]
     return (*chromosomes[:place], new, *chromosomes[place + 1 :])
 
 
-def _mutated(layer: Layer, space: Space, rng: Random) -> Layer:
+def _mutated(layer: LayerGenes, space: Space, rng: Random) -> LayerGenes:
     draw = rng.random()
     if draw < 0.55:
         factor = rng.choice((0.5, 0.75, 1.33, 2))
@@ -91,7 +91,7 @@ def non_disjunction(gainer: Genome, loser: Genome, rng: Random) -> tuple[Genome,
     layers = {INPUT, OUTPUT, *(layer.id for layer in gainer.layers)}
     links = [link for link in loser.links if {*link} <= layers]
     chromosome: Any = rng.choice([*loser.layers, *loser.layers, *links])
-    if isinstance(chromosome, Layer):
+    if isinstance(chromosome, LayerGenes):
         return _gain_layer(gainer, chromosome, rng), _lose_layer(loser, chromosome)
     place = loser.links.index(chromosome)
     return (
@@ -100,7 +100,7 @@ def non_disjunction(gainer: Genome, loser: Genome, rng: Random) -> tuple[Genome,
     )
 
 
-def _gain_layer(genome: Genome, layer: Layer, rng: Random) -> Genome:
+def _gain_layer(genome: Genome, layer: LayerGenes, rng: Random) -> Genome:
     """A layer alone could not learn, so it settles on one of the links, or beside it."""
     number = max([OUTPUT, *(own.id for own in genome.layers)]) + 1
     links = list(genome.links)
@@ -111,7 +111,7 @@ def _gain_layer(genome: Genome, layer: Layer, rng: Random) -> Genome:
     return replace(genome, layers=(*genome.layers, layer._replace(id=number)), links=tuple(links))
 
 
-def _lose_layer(genome: Genome, layer: Layer) -> Genome:
+def _lose_layer(genome: Genome, layer: LayerGenes) -> Genome:
     """Its links go with it. A layer that this would cut off is linked across the gap."""
     sources = [source for source, target in genome.links if target == layer.id]
     targets = [target for source, target in genome.links if source == layer.id]

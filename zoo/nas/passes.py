@@ -1,7 +1,8 @@
 """A stack's forward and backward pass, laid out once as operations on fixed buffers.
 
-For nets this small, autograd's bookkeeping would cost several times the arithmetic. Activity is
-[units, steps * rows], where a table has one step.
+They give the outputs and gradients of `GenomeNetwork`. For nets this small, autograd's bookkeeping
+would cost several times the arithmetic. Activity is [units, steps * rows], where a table has one
+step.
 """
 
 from collections.abc import Callable, Iterator
@@ -14,11 +15,12 @@ import torch
 from torch import Tensor
 from torch.nn.functional import embedding_bag
 
-from zoo.nas.encoding import Examples
-from zoo.nas.stack import BIAS, Shape, Stack
+from zoo.nas.examples import Examples
+from zoo.nas.genome import BIAS, Shape
+from zoo.nas.network import SPARSE_ABOVE
+from zoo.nas.stack import CandidateStack
 
 Operation = Callable[[], Any]
-_SPARSE_ABOVE = 32  # input units for each active one
 
 
 def _activation(name: str, net: Tensor, out: Tensor) -> list[Operation]:
@@ -35,27 +37,27 @@ def _activation(name: str, net: Tensor, out: Tensor) -> list[Operation]:
     ]
 
 
-def _slope(name: str, net: Tensor, out: Tensor, error: Tensor) -> list[Operation]:
-    """Multiplies `error` by the activation's derivative."""
-    aten, here = torch.ops.aten, {"grad_input": error}
+def _slope(name: str, net: Tensor, out: Tensor, delta: Tensor) -> list[Operation]:
+    """Multiplies `delta` by the activation's derivative."""
+    aten, here = torch.ops.aten, {"grad_input": delta}
     operations: dict[str, list[Operation]] = {
-        "relu": [partial(aten.threshold_backward.grad_input, error, out, 0, **here)],
-        "sigmoid": [partial(aten.sigmoid_backward.grad_input, error, out, **here)],
-        "tanh": [partial(aten.tanh_backward.grad_input, error, out, **here)],
-        "square": [partial(error.mul_, net), partial(error.add_, error)],
+        "relu": [partial(aten.threshold_backward.grad_input, delta, out, 0, **here)],
+        "sigmoid": [partial(aten.sigmoid_backward.grad_input, delta, out, **here)],
+        "tanh": [partial(aten.tanh_backward.grad_input, delta, out, **here)],
+        "square": [partial(delta.mul_, net), partial(delta.add_, delta)],
         "linear": [],
     }
     return operations[name]
 
 
-def presented(examples: Examples, shape: Shape) -> tuple[Tensor, ...]:
+def pass_inputs(examples: Examples, shape: Shape) -> tuple[Tensor, ...]:
     """The input of a pass: whether each step has begun, then all units or only the active ones."""
     units, values = examples.units.long(), examples.values
     begun = values.new_ones(())
     if shape.is_sequence:
         units, values = units.T.reshape(-1, 1), values.T.reshape(-1, 1)
         begun, values = (values[:, 0] >= 0).to(values), values.clamp(min=0)
-    if shape.inputs > _SPARSE_ABOVE * units.shape[1]:
+    if shape.inputs > SPARSE_ABOVE * units.shape[1]:
         return begun, units, values
     return begun, values.new_zeros(shape.inputs, len(values)).scatter_(0, units.T, values.T)
 
@@ -63,33 +65,35 @@ def presented(examples: Examples, shape: Shape) -> tuple[Tensor, ...]:
 class Pass:
     """For batches of one `size`, in rows and steps. With `noise`, a seed, it can learn."""
 
-    def __init__(self, stack: Stack, size: tuple[int, int], noise: int | None = None) -> None:
-        self.stack, self.rows, theta = stack, size[0], stack.theta.data
+    def __init__(
+        self, stack: CandidateStack, size: tuple[int, int], noise: int | None = None
+    ) -> None:
+        self.stack, self.rows, theta = stack, size[0], stack.theta
         self.steps = size[1] if stack.shape.is_sequence else 1
         self.inputs: list[Tensor] = []
         self.weights, self.gradient = torch.empty_like(theta), torch.zeros_like(theta)
         self.blocks, self.block_gradients = stack.blocks(self.weights), stack.blocks(self.gradient)
         columns, levels = self.steps * self.rows, range(1, stack.last + 1)
         self.begun = theta.new_ones(columns)
-        self.nets, self.outs, self.errors = (
+        self.nets, self.outs, self.deltas = (
             {level: theta.new_zeros(stack.widths[level], columns) for level in levels}
             for _ in range(3)
         )
         self.masks = {} if noise is None else dict(self._dropout_masks(noise))
         self.sent = self.outs | {level: torch.empty_like(own) for level, own in self.masks.items()}
-        self._forward = [own for level in levels for own in self._rising(level)]
+        self._forward = [own for level in levels for own in self._forward_operations(level)]
         self._backward = (
-            [] if noise is None else [o for n in levels[::-1] for o in self._falling(n)]
+            [] if noise is None else [o for n in levels[::-1] for o in self._backward_operations(n)]
         )
         # [members, outputs, rows]. With two classes, the one output is the second's log odds.
-        self.outputs, self.output_errors = (
+        self.outputs, self.output_deltas = (
             own[stack.last][:, -self.rows :].unflatten(0, (-1, stack.shape.outputs))
-            for own in (self.nets, self.errors)
+            for own in (self.nets, self.deltas)
         )
 
     def forward(self, inputs: tuple[Tensor, ...]) -> Tensor:
         self.inputs[:] = inputs
-        torch.mul(self.stack.theta.data, self.stack.scale, out=self.weights)
+        torch.mul(self.stack.theta, self.stack.scale, out=self.weights)
         if self.stack.shape.is_sequence:
             self.begun.copy_(inputs[0])
         for operation in self._forward:
@@ -97,7 +101,7 @@ class Pass:
         return self.outputs
 
     def backward(self) -> Tensor:
-        """From `output_errors`, the gradient for the weights."""
+        """From `output_deltas`, the gradient for the weights."""
         for operation in self._backward:
             operation()
         return self.gradient
@@ -128,7 +132,7 @@ class Pass:
             units = [own for _, own in layers]
             yield name, slice(units[0].start, units[-1].stop)
 
-    def _rising(self, level: int) -> Iterator[Operation]:
+    def _forward_operations(self, level: int) -> Iterator[Operation]:
         net, out, bias = self.nets[level], self.outs[level], self.blocks[BIAS, level].T
         if (0, level) in self.blocks:
             yield partial(
@@ -149,83 +153,59 @@ class Pass:
         if level in self.masks:
             yield partial(torch.mul, out, self.masks[level], out=self.sent[level])
 
-    def _falling(self, level: int) -> Iterator[Operation]:
-        net, out, error = self.nets[level], self.outs[level], self.errors[level]
+    def _backward_operations(self, level: int) -> Iterator[Operation]:
+        net, out, delta = self.nets[level], self.outs[level], self.deltas[level]
         targets = [b for a, b in self.blocks if a == level < b]
         for number, target in enumerate(targets):
             yield partial(
-                error.addmm_, self.blocks[level, target], self.errors[target], beta=number > 0
+                delta.addmm_, self.blocks[level, target], self.deltas[target], beta=number > 0
             )
         if level in self.masks:
-            yield partial(error.mul_, self.masks[level])
+            yield partial(delta.mul_, self.masks[level])
         spans = self._spans(level)[::-1] if targets else []
         for after, now in zip([None, *spans], spans, strict=False):
             if after is not None:
-                yield partial(error[:, now].addmm_, self.blocks[level, level], error[:, after])
+                yield partial(delta[:, now].addmm_, self.blocks[level, level], delta[:, after])
             if (level, level) in self.blocks:
-                yield partial(error[:, now].mul_, self.begun[now])
+                yield partial(delta[:, now].mul_, self.begun[now])
             for name, units in self._runs(level):
-                yield from _slope(name, net[units, now], out[units, now], error[units, now])
+                yield from _slope(name, net[units, now], out[units, now], delta[units, now])
         for (source, target), gradient in self.block_gradients.items():
             if target != level:
                 continue
             if source == BIAS:
-                yield partial(torch.sum, error, 1, out=gradient[0])
+                yield partial(torch.sum, delta, 1, out=gradient[0])
             elif source == 0:
-                yield partial(_to_input, self.inputs, gradient, error.T)
+                yield partial(_to_input, self.inputs, gradient, delta.T)
             elif source == level:
-                yield partial(torch.mm, out[:, : -self.rows], error[:, self.rows :].T, out=gradient)
+                yield partial(torch.mm, out[:, : -self.rows], delta[:, self.rows :].T, out=gradient)
             else:
-                yield partial(torch.mm, self.sent[source], error.T, out=gradient)
+                yield partial(torch.mm, self.sent[source], delta.T, out=gradient)
 
 
 # As methods, these would tie a pass into a cycle, and its arrays would wait for the collector.
 def _from_input(
-    inputs: list[Tensor], table: Tensor, turned: Tensor, bias: Tensor, net: Tensor
+    inputs: list[Tensor], table: Tensor, transposed: Tensor, bias: Tensor, net: Tensor
 ) -> None:
     if len(inputs) == 2:
-        torch.addmm(bias, turned, inputs[1], out=net)
+        torch.addmm(bias, transposed, inputs[1], out=net)
     else:
-        heard = embedding_bag(inputs[1], table, mode="sum", per_sample_weights=inputs[2])
-        torch.add(heard.T, bias, out=net)
+        looked_up = embedding_bag(inputs[1], table, mode="sum", per_sample_weights=inputs[2])
+        torch.add(looked_up.T, bias, out=net)
 
 
-def _to_input(inputs: list[Tensor], gradient: Tensor, error: Tensor) -> None:
+def _to_input(inputs: list[Tensor], gradient: Tensor, delta: Tensor) -> None:
     if len(inputs) == 2:
-        torch.mm(inputs[1], error, out=gradient)
+        torch.mm(inputs[1], delta, out=gradient)
     else:
-        shares = error.contiguous()[:, None] * inputs[2][..., None]
+        shares = delta.contiguous()[:, None] * inputs[2][..., None]
         gradient.zero_().index_add_(0, inputs[1].ravel(), shares.flatten(0, 1))
 
 
-class _Learning(torch.autograd.Function):
-    @staticmethod
-    def forward(context: Any, theta: Tensor, own: Pass, inputs: tuple[Tensor, ...]) -> Tensor:
-        context.own = own
-        return own.forward(inputs).clone()
-
-    @staticmethod
-    def backward(context: Any, errors: Tensor) -> tuple[Tensor, None, None]:
-        context.own.output_errors.copy_(errors)
-        return context.own.backward() * context.own.stack.scale, None, None
-
-
-def training_outputs(stack: Stack, examples: Examples, noise: int) -> Tensor:
-    """For autograd, and so for a Trainer."""
-    examples = examples.trimmed() if stack.shape.is_sequence else examples
-    with torch.autocast(stack.theta.device.type, enabled=False):
-        return _Learning.apply(
-            stack.theta, Pass(stack, examples.shape, noise), presented(examples, stack.shape)
-        )
-
-
-def outputs_of(stack: Stack, examples: Examples) -> Tensor:
-    """[members, outputs, rows], for any number of rows."""
+def outputs_of(stack: CandidateStack, examples: Examples) -> Tensor:
+    """Returns [members, outputs, rows], for any number of rows."""
     width = sum(stack.widths[level] for level in range(1, stack.last + 1))
-    spans = examples.spans() if stack.shape.is_sequence else torch.ones_like(examples.labels)
     outputs = examples.values.new_empty(len(stack.genomes), stack.shape.outputs, len(examples))
-    for span in spans.unique().tolist():
-        for rows in (spans == span).nonzero()[:, 0].split(max(64, 2**20 // (span * width))):
-            own = examples[rows].trimmed() if stack.shape.is_sequence else examples[rows]
-            outputs[..., rows] = Pass(stack, own.shape).forward(presented(own, stack.shape))
+    for rows, piece in examples.pieces(stack.shape.is_sequence, width):
+        outputs[..., rows] = Pass(stack, piece.shape).forward(pass_inputs(piece, stack.shape))
     return outputs

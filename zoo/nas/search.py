@@ -3,7 +3,7 @@
 import math
 import time
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from random import Random
 from statistics import fmean
 from typing import Any, NamedTuple
@@ -13,15 +13,15 @@ import numpy as np
 from zoo.cluster import spread
 from zoo.io.errors import ZooError
 from zoo.nas.breeding import breed, paper_fitness
-from zoo.nas.encoding import Encoder, build_vocabulary
+from zoo.nas.codec import TableCodec, build_vocabulary
+from zoo.nas.examples import Examples
 from zoo.nas.genome import Genome
-from zoo.nas.metrics import losses
-from zoo.nas.model import FoundNet
+from zoo.nas.losses import losses
+from zoo.nas.module import FoundNet
 from zoo.nas.operators import Space, random_genome
 from zoo.nas.settings import Settings
-from zoo.nas.stack import Shape
-from zoo.nas.training import MAX_JUDGED_ROWS, Course
-from zoo.tasks.corpus import Corpus
+from zoo.nas.training import MAX_JUDGED_ROWS, CandidateTrainer
+from zoo.tasks.corpus import Corpus, global_seed
 
 CROSS_VALIDATED_BELOW = 2500
 
@@ -31,11 +31,11 @@ class Candidate(NamedTuple):
     parameters: int
     loss: float
     mcc: float
-    tilt: float
+    tilt: float  # the logit adjustment, under the name that a found net stores
 
 
 @dataclass
-class Progress:
+class SearchState:
     """All that a search needs to go on. Candidates go by their canonical genomes."""
 
     population: list[Genome] = field(default_factory=list)  # the fittest first
@@ -52,7 +52,7 @@ class Progress:
         }
 
     @classmethod
-    def from_plain(cls, plain: dict[str, Any]) -> "Progress":
+    def from_plain(cls, plain: dict[str, Any]) -> "SearchState":
         return cls(
             list(map(Genome.from_dict, plain["population"])),
             {Genome.from_dict(genome): Candidate(*own) for genome, own in plain["candidates"]},
@@ -61,36 +61,45 @@ class Progress:
 
 
 class Search:
-    """Trains and selects on a corpus's training and validation rows, never on its test rows."""
+    """Trains and selects on a corpus's training and validation rows, never on its test rows.
+
+    A `seed` of 0 in the settings follows `seed_everything`, unless `follow_global_seed` is off.
+    """
 
     def __init__(
-        self, corpus: Corpus, settings: Settings | None = None, device: str = "cpu"
+        self,
+        corpus: Corpus,
+        settings: Settings | None = None,
+        device: str = "cpu",
+        *,
+        follow_global_seed: bool = True,
     ) -> None:
-        self.corpus, self.settings = corpus, (settings := settings or Settings())
+        settings = settings or Settings()
+        if follow_global_seed and not settings.seed:
+            settings = replace(settings, seed=global_seed())
+        self.corpus, self.settings = corpus, settings
         train, validation = corpus.rows("train"), corpus.rows("validation")
         rows = {name: [*train[name], *validation[name]] for name in train}
         self.vocabulary = build_vocabulary(rows, corpus.facts())
-        encoder = Encoder(self.vocabulary)
-        examples, shape = (
-            encoder.labelled(rows),
-            Shape(encoder.inputs, encoder.outputs, encoder.is_sequence),
-        )
-        encoder.labelled(corpus.rows("test"))  # so that a fault in them shows before the search
-        self.space, self.progress = Space(shape.is_sequence, settings.training_genes), Progress()
+        codec = TableCodec(self.vocabulary)
+        examples, shape = Examples(*codec.labelled(rows)), codec.shape
+        codec.labelled(corpus.rows("test"))  # so that a fault in them shows before the search
+        self.space, self.progress = Space(shape.is_sequence, settings.training_genes), SearchState()
         self.start = None if settings.start is None else Genome.from_dict(settings.start)
         if self.start is not None and not self.space.admits(self.start):
             raise ZooError(
                 "A sequence needs a recurrent layer in the start genome, and a table none."
             )
         count = len(examples)
-        folds = self._folds(examples.labels.numpy(), len(train[encoder.target]))
+        folds = self._folds(examples.labels.numpy(), len(train[codec.target]))
         # A larger net must gain more than the luck of the validation rows could give it.
         usual = 0.25 / math.sqrt(np.count_nonzero(folds >= 0))
         self.size_cost = usual if settings.size_cost is None else settings.size_cost
         batch_size = settings.batch_size or (64 if count < 2500 else 128 if count < 20_000 else 512)
         steps = settings.steps or int(np.clip(20 * count // batch_size, 200, 1000))
-        self.course = Course(
+        self.trainer = CandidateTrainer(
             examples,
+            codec.classes,
             folds,
             shape,
             steps,
@@ -100,7 +109,7 @@ class Search:
             settings.seed,
             device,
         )
-        constant = self.course.constant_guess[..., None].expand(1, -1, count)
+        constant = self.trainer.constant_guess[..., None].expand(1, -1, count)
         self.constant_loss = losses(constant, examples.labels, settings.loss).mean().item()
 
     def _folds(self, labels: np.ndarray, training_rows: int) -> np.ndarray:
@@ -147,8 +156,8 @@ class Search:
             for own in dict.fromkeys(own.canonical for own in genomes)
             if own not in progress.candidates
         ]
-        for genome, trial in zip(new, self.course.validate(new), strict=True):
-            size = genome.parameters(*self.course.shape[:2])
+        for genome, trial in zip(new, self.trainer.validate(new), strict=True):
+            size = genome.parameters(*self.trainer.shape[:2])
             progress.candidates[genome] = Candidate(number, size, *trial)
         layers = fmean(2 + len(genome.layers) for genome in genomes)
         progress.population = sorted(genomes, key=lambda own: -self._fitness(own.canonical, layers))
@@ -212,22 +221,21 @@ class Search:
         The first must come out well. Any other that diverges is left out.
         """
         models: dict[Genome, FoundNet] = {}
-        test, course = self.corpus.rows("test"), self.course
+        test, trainer = self.corpus.rows("test"), self.trainer
         history = self.history()
-        for genome, weights in zip(genomes, spread(course.refit, genomes), strict=True):
+        for genome, weights in zip(genomes, spread(trainer.refit, genomes), strict=True):
             if weights is None:
                 continue
-            tilt = self.progress.candidates[genome].tilt
             model = FoundNet(
                 genome.to_dict(),
-                loss=course.loss,
-                tilt=tilt,
-                seed=course.seed,
+                loss=trainer.loss,
+                tilt=self.progress.candidates[genome].tilt,
+                seed=trainer.seed,
                 vocabulary=self.vocabulary,
             )
-            model.stack.set_weights([weights])
-            model.card = {"data": self.corpus.describe()}
-            model.history = history
+            model.network.weights.load_state_dict(weights)
+            model.card = {"data": self.corpus.describe(), "split": self.corpus.fingerprint}
+            model.history, model.is_trained = history, True
             if test[self.vocabulary["target"]]:
                 model.card["metrics"] = {k: round(v, 4) for k, v in model.evaluate(test).items()}
             models[genome] = model.eval()

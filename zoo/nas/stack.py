@@ -1,50 +1,22 @@
-"""Networks of any genomes, as one network with masked weights. One network is a stack of one.
+"""Networks of any genomes, as one network with masked weights. They are the search's fast path.
 
 All members' layers at one depth form a level, and their outputs form the last. Within a level the
 units are sorted by activation. Each pair of levels that a member links has one block of weights.
 """
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import accumulate
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
-from zoo.nas.genome import INPUT, OUTPUT, Genome, Layer
-from zoo.runtime.hidden_units import HiddenUnits
-
-BIAS = -1  # stands as the source of a layer's biases
-Weights = dict[str, Tensor]  # one member's, by "source>target", each [source units, target units]
+from zoo.nas.genome import BIAS, INPUT, OUTPUT, Genome, LayerGenes, Shape
+from zoo.nas.network import Weights
 
 
-class Shape(NamedTuple):
-    inputs: int
-    outputs: int
-    is_sequence: bool
-
-
-def connections(genome: Genome) -> Counter[tuple[int, int]]:
-    """How often each occurs. A recurrent layer is connected to itself."""
-    own: Counter[tuple[int, int]] = Counter(genome.links)
-    own.update((layer.id, layer.id) for layer in genome.layers if layer.recurrent)
-    own.update((BIAS, layer) for layer in [*(layer.id for layer in genome.layers), OUTPUT])
-    return own
-
-
-def first_weights(genome: Genome, shape: Shape, rng: np.random.Generator) -> Weights:
-    sizes = genome.sizes(shape.inputs, shape.outputs) | {BIAS: 1}
-    weights = {}
-    for (source, target), count in sorted(connections(genome).items()):
-        bound = 0.1 if source == BIAS else sizes[source] ** -0.5
-        draws = rng.uniform(-bound, bound, (count, sizes[source], sizes[target]))
-        weights[f"{source}>{target}"] = torch.as_tensor(draws.sum(0), dtype=torch.float32)
-    return weights
-
-
-class Stack(nn.Module):
+class CandidateStack(nn.Module):
     """A weight is `theta` times `scale`, which is 0 where a member has no link.
 
     Adam takes steps of the same size whatever the scale. So the scale also gives each member its
@@ -52,6 +24,7 @@ class Stack(nn.Module):
     all equal, are exactly one link with n times the rate.
     """
 
+    theta: Tensor
     scale: Tensor
     decay: Tensor
 
@@ -60,10 +33,12 @@ class Stack(nn.Module):
         self.genomes, self.shape = genomes, shape
         self.last = max(genome.depths[OUTPUT] for genome in genomes)
         self.widths = {BIAS: 1, 0: shape.inputs} | dict.fromkeys(range(1, self.last + 1), 0)
-        self.layers: dict[int, list[tuple[Layer, slice]]] = {level: [] for level in self.widths}
+        self.layers: dict[int, list[tuple[LayerGenes, slice]]] = {
+            level: [] for level in self.widths
+        }
         sources = {BIAS: (BIAS, slice(0, 1)), INPUT: (0, slice(0, shape.inputs))}
         self._places = [dict(sources) for _ in genomes]
-        output = Layer(OUTPUT, shape.outputs, "linear")
+        output = LayerGenes(OUTPUT, shape.outputs, "linear")
         everyone = [(n, layer) for n, own in enumerate(genomes) for layer in (*own.layers, output)]
         for member, layer in sorted(everyone, key=lambda pair: pair[1].activation):
             level = self.last if layer is output else genomes[member].depths[layer.id]
@@ -73,12 +48,12 @@ class Stack(nn.Module):
         pairs = {
             (places[source][0], places[target][0])
             for genome, places in zip(genomes, self._places, strict=True)
-            for source, target in connections(genome)
+            for source, target in genome.connections
         }
         sizes = {(a, b): self.widths[a] * self.widths[b] for a, b in sorted(pairs)}
         ends = zip(sizes.items(), accumulate(sizes.values()), strict=True)
         self._parts = {pair: slice(end - size, end) for (pair, size), end in ends}
-        self.theta = nn.Parameter(torch.zeros(sum(sizes.values())))
+        self.register_buffer("theta", torch.zeros(sum(sizes.values())))
         scale, decay = np.zeros((2, len(self.theta)), np.float32)
         for genome, (source, _), times, own, own_decay in self._views(scale, decay):
             own[:] = times * genome.lr
@@ -97,30 +72,26 @@ class Stack(nn.Module):
         blocks = list(map(self.blocks, flats))
         for member in range(len(self.genomes)) if members is None else members:
             genome, places = self.genomes[member], self._places[member]
-            for (source, target), times in connections(genome).items():
+            for (source, target), times in genome.connections.items():
                 (a, rows), (b, columns) = places[source], places[target]
                 yield genome, (source, target), times, *(own[a, b][rows, columns] for own in blocks)
 
     def weights(self, member: int = 0) -> Weights:
-        """Repeated links are added up."""
-        views = self._views((self.theta * self.scale).numpy(force=True), members=[member])
-        return {f"{a}>{b}": torch.tensor(own) for _, (a, b), _, own in views}
+        """Returns a member's weights, with repeated links added up."""
+        return self.matrices(self.theta * self.scale, member)
+
+    def matrices(self, flat: Tensor, member: int = 0) -> Weights:
+        """Returns a member's parts of a tensor like `theta`."""
+        views = self._views(flat.numpy(force=True), members=[member])
+        return {f"{a}>{b}": torch.tensor(part) for _, (a, b), _, part in views}
 
     def set_weights(self, members: Sequence[Weights]) -> None:
         flat, scale = np.zeros(len(self.theta), np.float32), self.scale.numpy(force=True)
         for member, weights in enumerate(members):
             for _, (a, b), _, own in self._views(flat, members=[member]):
                 own[:] = weights[f"{a}>{b}"].numpy()
-        self.theta.data.copy_(torch.as_tensor(flat / np.where(scale, scale, 1)))
-
-    def hidden_units(self, layer: int) -> HiddenUnits:
-        """Of the first member. A unit is silenced by cutting what it sends."""
-        links = [own[1::2] for own in self._views(self.theta.data, members=[0])]
-        return HiddenUnits(
-            [own.T[None] for (source, target), own in links if target == layer and source != BIAS],
-            [(own[None], 0.0) for (source, _), own in links if source == layer],
-        )
+        self.theta.copy_(torch.as_tensor(flat / np.where(scale, scale, 1)))
 
     def shrink(self, rate: float) -> None:
         """Weight decay, at this share of each member's learning rate."""
-        self.theta.data.addcmul_(self.theta.data, self.decay, value=-rate)
+        self.theta.addcmul_(self.theta, self.decay, value=-rate)

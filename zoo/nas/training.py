@@ -6,22 +6,34 @@ from dataclasses import dataclass, fields
 from functools import cache, cached_property
 from itertools import chain, cycle, islice
 from typing import Any, NamedTuple
-from zlib import crc32
 
 import numpy as np
 import torch
 from torch import Tensor
+from torch.optim.adam import adam
 
 from zoo.cluster import spread
-from zoo.nas.encoding import Examples
-from zoo.nas.genome import INPUT, OUTPUT, Genome
-from zoo.nas.metrics import as_logits, best_tilt, losses, targets, write_errors
-from zoo.nas.passes import Pass, outputs_of, presented
-from zoo.nas.stack import BIAS, Shape, Stack, Weights, connections, first_weights
+from zoo.nas.classes import Classes
+from zoo.nas.examples import Examples
+from zoo.nas.genome import BIAS, INPUT, OUTPUT, Genome, Shape
+from zoo.nas.losses import BETAS, losses, targets, write_deltas
+from zoo.nas.network import Weights, first_weights
+from zoo.nas.passes import Pass, outputs_of, pass_inputs
+from zoo.nas.stack import CandidateStack
+from zoo.tasks.table.scores import mcc
 
-BETAS, EPSILON = (0.9, 0.99), 1e-8
+ADJUSTMENTS = (0.0, 0.25, 0.5, 0.75, 1.0)
 STARTS, MAX_JUDGED_ROWS = 3, 20_000
 _OPERATION = 50_000  # starting one costs as much as so many products of a weight and a row
+_ADAM: dict[str, Any] = {
+    "beta1": BETAS[0],
+    "beta2": BETAS[1],
+    "eps": 1e-8,
+    "weight_decay": 0.0,
+    "amsgrad": False,
+    "maximize": False,
+    "fused": True,
+}
 _MAX_STACK_COST, _KEPT_NUMBERS = 30_000_000, 50_000_000
 
 
@@ -37,11 +49,11 @@ class Trial(NamedTuple):
 
     loss: float  # infinite if it diverged
     mcc: float
-    tilt: float
+    logit_adjustment: float
 
 
 @dataclass
-class Course:
+class CandidateTrainer:
     """The training that every candidate gets. All see the same batches.
 
     `folds` gives each row the number of the fold that validates on it, or -1. With several folds,
@@ -49,6 +61,7 @@ class Course:
     """
 
     examples: Examples
+    classes: Classes
     folds: np.ndarray
     shape: Shape
     steps: int
@@ -62,14 +75,9 @@ class Course:
         return {field.name: getattr(self, field.name) for field in fields(self)}
 
     @cached_property
-    def priors(self) -> np.ndarray:
-        counts = np.bincount(self.examples.labels.numpy(), minlength=max(2, self.shape.outputs))
-        return counts.clip(1) / counts.sum()
-
-    @cached_property
     def constant_guess(self) -> Tensor:
         """[1, outputs]: the log odds of the classes."""
-        odds = np.log(self.priors / self.priors[0])
+        odds = np.log(self.classes.priors / self.classes.priors[0])
         return torch.as_tensor(odds[None, -self.shape.outputs :]).float()
 
     @cached_property
@@ -99,11 +107,11 @@ class Course:
             own = (own.trimmed() if self.shape.is_sequence else own).to(self.device)
             folds = torch.as_tensor(self.folds[batch], device=self.device)
             wanted = targets(own.labels, self.shape.outputs)
-            yield Batch(presented(own, self.shape), wanted, folds, own.shape)
+            yield Batch(pass_inputs(own, self.shape), wanted, folds, own.shape)
 
     def start(self, genome: Genome, fold: int = 0) -> Weights:
         """Follows from the seed and the genome, and guesses each class by its share."""
-        rng = np.random.default_rng([self.seed, crc32(repr(genome).encode()), fold])
+        rng = np.random.default_rng([self.seed, genome.checksum, fold])
         return first_weights(genome, self.shape, rng) | {f"{BIAS}>{OUTPUT}": self.constant_guess}
 
     def validate(self, genomes: Sequence[Genome]) -> list[Trial]:
@@ -127,7 +135,7 @@ class Course:
             for layer in genome.layers:
                 widths[levels[layer.id]] += layer.units
             return widths, {
-                (levels[a], levels[b]) for a, b in connections(genome) if a not in (BIAS, INPUT)
+                (levels[a], levels[b]) for a, b in genome.connections if a not in (BIAS, INPUT)
             }
 
         def inputs(widths: Counter[int]) -> int:
@@ -152,7 +160,7 @@ class Course:
 
     def _validate(self, genomes: list[Genome]) -> list[Trial]:
         count = self._copies
-        stack = Stack([genome for genome in genomes for _ in range(count)], self.shape)
+        stack = CandidateStack([genome for genome in genomes for _ in range(count)], self.shape)
         stack.set_weights([self.start(own, fold) for own in genomes for fold in range(count)])
         batches = iter(self._kept_batches or self.batches(self._training_rows))
         self.train(
@@ -168,46 +176,55 @@ class Course:
         means = losses(outputs, held.labels, self.loss).mean(1).nan_to_num(np.inf, np.inf).tolist()
         if np.inf in means and len(genomes) > 1:  # a mask does not keep infinity out
             return [trial for genome in genomes for trial in self._validate([genome])]
-        tilts = (
-            best_tilt(own, held.labels.numpy(), self.priors) for own in as_logits(outputs).numpy()
-        )
-        return [Trial(loss, mcc, tilt) for loss, (tilt, mcc) in zip(means, tilts, strict=True)]
+        return [
+            Trial(loss, *self._best_adjustment(candidate.T, held.labels.numpy()))
+            for loss, candidate in zip(means, outputs.numpy(), strict=True)
+        ]
 
-    def outputs(self, stack: Stack, examples: Examples) -> Tensor:
+    def _best_adjustment(self, outputs: np.ndarray, labels: np.ndarray) -> tuple[float, float]:
+        """Returns the best MCC, and the logit adjustment that gives it.
+
+        A rare class may never be the likeliest, and still be worth naming. Each step away from 0
+        must gain more than chance would give.
+        """
+        scores, before = {}, None
+        for adjustment in ADJUSTMENTS:
+            choices = self.classes.logits(outputs, adjustment).argmax(1)
+            if before is None or (choices != before).any():  # with equal choices, it cannot gain
+                scores[adjustment] = mcc(choices, labels, len(self.classes.labels))
+            before = choices
+        best = max(scores, key=lambda step: scores[step] - step / np.sqrt(len(labels)))
+        return scores[best], best
+
+    def outputs(self, stack: CandidateStack, examples: Examples) -> Tensor:
         return outputs_of(stack.to(self.device), examples.to(self.device)).cpu()
 
     def train(
-        self, stack: Stack, batches: Iterator[Batch], steps: int, held_out: Tensor | None = None
+        self,
+        stack: CandidateStack,
+        batches: Iterator[Batch],
+        steps: int,
+        held_out: Tensor | None = None,
     ) -> None:
         """`held_out` has, for each member, the fold that it must not learn from."""
-        theta = stack.to(self.device).theta.data
+        theta = stack.to(self.device).theta
         pass_for = cache(lambda size: Pass(stack, size, self.seed))
         moments, clock = theta.new_zeros(2, len(theta)), theta.new_zeros(())
         state: Any = [moments[0]], [moments[1]], [], [clock]
         held_out = None if held_out is None else held_out.to(self.device)
-        settings: Any = {"beta1": BETAS[0], "beta2": BETAS[1], "eps": EPSILON, "weight_decay": 0.0}
         decays = bool(stack.decay.any())
         with torch.inference_mode():
             for step, (inputs, wanted, folds, size) in zip(range(steps), batches, strict=False):
                 own = pass_for(size)
-                write_errors(own.forward(inputs), wanted, self.loss, own.output_errors)
+                write_deltas(own.forward(inputs), wanted, self.loss, own.output_deltas)
                 if held_out is not None:
-                    own.output_errors.mul_(folds != held_out[:, None, None])
+                    own.output_deltas.mul_(folds != held_out[:, None, None])
                 own.backward()  # Adam needs the gradient only up to a factor
                 rate = min(1, (step + 1) / 10, (1 - step / steps) / 0.7) if self.annealed else 1.0
                 if decays:
                     stack.shrink(rate)
-                clock.fill_(step + 1)
-                # torch.optim's wrapping of this call would double the cost of a small stack.
-                torch._fused_adam_(
-                    [theta],
-                    [own.gradient],
-                    *state,
-                    lr=rate,
-                    **settings,
-                    amsgrad=False,
-                    maximize=False,
-                )
+                # An optimiser object around this call would double the cost of a small stack.
+                adam([theta], [own.gradient], *state, lr=rate, **_ADAM)
 
     def refit(self, genome: Genome) -> Weights | None:
         """On all rows, for as many epochs. Of a few starts, the one that fits them best."""
@@ -217,7 +234,7 @@ class Course:
         )
         sample = self.examples[rows[:: len(rows) // MAX_JUDGED_ROWS + 1]]
         for number in range(STARTS):
-            stack = Stack([genome], self.shape)
+            stack = CandidateStack([genome], self.shape)
             stack.set_weights([self.start(genome, number)])
             self.train(stack, self.batches(rows), steps)
             loss = losses(self.outputs(stack, sample), sample.labels, self.loss).mean().item()

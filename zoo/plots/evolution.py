@@ -8,7 +8,7 @@ from pandas import DataFrame
 
 from zoo.io.errors import ZooError
 from zoo.nas.genome import INPUT, OUTPUT
-from zoo.nas.model import FoundNet
+from zoo.nas.module import FoundNet
 from zoo.plots.graph import genomes
 from zoo.plots.style import COLOURS, legend_below, panels, series
 from zoo.plots.view import View, opened
@@ -44,7 +44,7 @@ def generations(title: str, results: DataFrame) -> Figure:
 def genome(model: Any) -> View:
     """A found net's layers and links. The table has a row for each chromosome."""
     net = opened(model, FoundNet, "a found net")
-    own, shape = net.genome, net.stack.shape[:2]
+    own, shape = net.genome, net.encoder.shape[:2]
     title = f"{own.chromosomes} chromosomes, {own.parameters(*shape):,} weights"
     ends = [{"id": INPUT, "units": shape[0]}, {"id": OUTPUT, "units": shape[1]}]
     rows = [{"chromosome": "layer", **each} for each in [*ends, *(x._asdict() for x in own.layers)]]

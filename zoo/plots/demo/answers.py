@@ -101,9 +101,10 @@ class Answers:
         if own.error:
             return text(own.error, "refusal")
         encoder, card = self.models[name].encoder, self.models[name].card
-        meanings = dict(zip(encoder.classes, card.get("classes", ()), strict=False))
+        meanings = dict(zip(encoder.classes.labels, card.get("classes", ()), strict=False))
         label = meanings.get(own.label, f"{encoder.target}: {own.label}")
-        return text(f"{label}, with probability {own.probability:.2f}", "verdict")
+        verdict = text(f"{label}, with probability {own.probability:.2f}", "verdict")
+        return verdict + text(own.note) if own.unknown else verdict
 
     def _evolution(self, name: str) -> str:
         model = self.models[name]

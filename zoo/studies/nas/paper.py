@@ -14,8 +14,9 @@ from datamodules.word_order.grammars import CATEGORIES
 from zoo.configs import read_config
 from zoo.nas import Genome, Search, Settings
 from zoo.nas.breeding import paper_fitness
-from zoo.nas.metrics import losses
-from zoo.nas.stack import Stack, first_weights
+from zoo.nas.losses import losses
+from zoo.nas.network import first_weights
+from zoo.nas.stack import CandidateStack
 from zoo.plots import evolution, graph
 from zoo.plots.patterns import grammaticality
 from zoo.studies.nas.searching import STAND_IN, options, search, seeds
@@ -36,23 +37,23 @@ FIXED = {
 def _fixed_nets(own: Search) -> dict[str, float]:
     """Their loss on their own training rows: the kindest reading of the paper's figures."""
     # Under squared error, a few patterns get stuck where the output's slope is 0.
-    course, rng = (
-        replace(own.course, annealed=True, loss="cross-entropy"),
-        np.random.default_rng(own.course.seed),
+    trainer, rng = (
+        replace(own.trainer, annealed=True, loss="cross-entropy"),
+        np.random.default_rng(own.trainer.seed),
     )
-    stack = Stack(list(FIXED.values()), course.shape)
-    stack.set_weights([first_weights(genome, course.shape, rng) for genome in FIXED.values()])
+    stack = CandidateStack(list(FIXED.values()), trainer.shape)
+    stack.set_weights([first_weights(genome, trainer.shape, rng) for genome in FIXED.values()])
 
     def measure() -> list[float]:
         return (
-            losses(course.outputs(stack, course.examples), course.examples.labels, "mse")
+            losses(trainer.outputs(stack, trainer.examples), trainer.examples.labels, "mse")
             .mean(1)
             .tolist()
         )
 
     result = {"A constant guess": own.constant_loss, "5 ReLU units, untrained": measure()[0]}
-    stack.set_weights(list(map(course.start, FIXED.values())))
-    course.train(stack, course.batches(np.arange(len(course.examples))), LONG_TRAINING)
+    stack.set_weights(list(map(trainer.start, FIXED.values())))
+    trainer.train(stack, trainer.batches(np.arange(len(trainer.examples))), LONG_TRAINING)
     return result | dict(zip(FIXED, measure(), strict=True))
 
 
@@ -86,7 +87,7 @@ def run(given: Any) -> Findings:
         fixed.append(_fixed_nets(own))
     results, labels = DataFrame(lines), patterns("korean", 4, 0)
     table = DataFrame(fixed).agg(["min", "median", "max"]).T.rename_axis("Net")
-    shape = own.course.shape[:2]
+    shape = own.trainer.shape[:2]
     figures = {
         "figure-2": grammaticality(
             f"The {sum(labels.values())} grammatical patterns of 2,401, by our grammar",

@@ -33,7 +33,8 @@ def search(
     settings = replace(
         settings, population=given.population, generations=given.generations, seed=data.seed
     )
-    own, keys = Search(data, settings, given.device), {"condition": condition, "seed": data.seed}
+    own = Search(data, settings, given.device, follow_global_seed=False)
+    keys = {"condition": condition, "seed": data.seed}
     title = f"{condition}, seed {data.seed}"
     lines = [
         keys | line for line in tqdm(own.generations(), title, given.generations + 1, mininterval=5)

@@ -7,5 +7,6 @@ MEANINGS = {
     "mcc": "Matthews' correlation: 1 if all are right, 0 for a constant guess",
     "accuracy": "The label is right",
     "balanced_accuracy": "The same, as a mean over the classes",
-    "log_loss": "The mean negative log probability of the right label",
+    "log_loss": "The right label's mean negative log probability, without favouring rare classes",
+    "kept_accuracy": "The label is the starting net's, on made-up rows that were not rehearsed",
 }

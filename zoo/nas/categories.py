@@ -1,0 +1,81 @@
+"""Matches cells with known categories, and finds the nearest category to an unknown one."""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from difflib import SequenceMatcher
+from functools import cached_property
+from itertools import pairwise
+from typing import Any
+from unicodedata import normalize
+
+import numpy as np
+
+UNKNOWN = -1
+_SYNONYMS = {"true": "1", "false": "0", "<na>": ""}  # the last is how pandas shows a gap
+_SHORTLIST, _LONGEST_COMPARED = 5, 100
+
+
+def spelling(cell: Any) -> str:
+    """Returns the cell as text with single spaces. 2, 2.0 and "2" are alike, and a gap is ""."""
+    if isinstance(cell, float | np.floating):
+        cell = None if math.isnan(cell) else int(cell) if cell.is_integer() else cell
+    text = " ".join(normalize("NFC", "" if cell is None else str(cell)).split())
+    text = _SYNONYMS.get(text.casefold(), text)
+    return text[:-2] if text.endswith(".0") and text[:-2].isdigit() else text
+
+
+def case_twins(values: Iterable[Any]) -> set[str]:
+    """Returns the spellings that differ from another only in letter case, such as s and S."""
+    spellings = set(map(spelling, values))
+    counts = Counter(text.casefold() for text in spellings)
+    return {text for text in spellings if counts[text.casefold()] > 1}
+
+
+def _letter_pairs(text: str) -> set[tuple[str, str]]:
+    return set(pairwise(f"^{text}$"))
+
+
+class Categories:
+    """Numbers the known values. Unless `is_cased`, a value in another letter case matches too."""
+
+    def __init__(self, values: Sequence[Any], is_cased: bool) -> None:
+        self.values = values
+        self._exact = {spelling(value): index for index, value in enumerate(values)}
+        folded = {text.casefold(): index for text, index in reversed(self._exact.items())}
+        self._folded = {} if is_cased else folded
+
+    def index(self, cell: Any) -> int:
+        text = spelling(cell)
+        return self._exact.get(text, self._folded.get(text.casefold(), UNKNOWN))
+
+    def indices(self, cells: Sequence[Any]) -> np.ndarray:
+        texts = {text: self.index(text) for text in {c for c in cells if isinstance(c, str)}}
+        return np.array([texts[c] if isinstance(c, str) else self.index(c) for c in cells], int)
+
+    def nearest(self, text: str) -> str | None:
+        """Returns the known value that completes the text, or else the one spelled most like it."""
+        if not text or not self.values:
+            return None
+        text, (holders, lengths) = text.casefold()[:_LONGEST_COMPARED], self._letter_pair_index
+        # difflib is too slow for thousands of values, so shared letter pairs pick a few first.
+        shared = -0.1 * lengths
+        for pair in sorted(_letter_pairs(text) & holders.keys()):
+            shared[holders[pair]] += 1
+
+        def likeness(value: str) -> tuple[bool, float]:
+            known = value.casefold()[:_LONGEST_COMPARED]
+            return known.startswith(text), SequenceMatcher(None, known, text).ratio()
+
+        shortlist = np.argsort(-shared, kind="stable")[:_SHORTLIST]
+        return max((self.values[index] for index in shortlist), key=likeness)
+
+    @cached_property
+    def _letter_pair_index(self) -> tuple[dict[tuple[str, str], np.ndarray], np.ndarray]:
+        """Returns the values that hold each pair of letters, and the length of each value."""
+        holders = defaultdict(list)
+        for index, value in enumerate(self.values):
+            for pair in _letter_pairs(value.casefold()):
+                holders[pair].append(index)
+        lengths = np.array([len(value) for value in self.values])
+        return {pair: np.array(indices) for pair, indices in holders.items()}, lengths

@@ -1,0 +1,311 @@
+"""A network built from a genome, as a LightningModule."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from os import PathLike
+from pathlib import Path
+from typing import Any, ClassVar
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn.functional import cross_entropy
+
+from zoo import load
+from zoo.io.errors import ZooError
+from zoo.io.files import replacing
+from zoo.model import Model
+from zoo.nas.codec import TableCodec, build_vocabulary, refuse_first
+from zoo.nas.examples import Examples
+from zoo.nas.export import graph_inputs, to_onnx
+from zoo.nas.genome import BIAS, INPUT, Genome
+from zoo.nas.judging import judge
+from zoo.nas.losses import BETAS, LOSSES, as_logits, losses
+from zoo.nas.network import GenomeNetwork
+from zoo.nas.rehearsal import Rehearsal
+from zoo.nas.rows import as_columns
+from zoo.nas.stored import THETA, packed, unpack, unpacked_adam
+from zoo.runtime.hidden_units import HiddenUnits
+from zoo.tasks import Rows, count_rows, to_records
+from zoo.tasks.corpus import SPLITS, Corpus
+from zoo.tasks.table.results import Judgement
+from zoo.tasks.table.scores import score
+
+_ONE_ORIGIN = "Give either --model.start, a found net, or --model.genome."
+
+
+class FoundNet(Model):
+    """A classifier of table rows or patterns.
+
+    A subclass may change `forward`, or name a subclass of `GenomeNetwork` as its `network_class`.
+
+    Args:
+        genome: Its `layers` and `links`, with its own `lr` and `weight_decay`.
+        start: A found net to train further, in place of a genome and new weights.
+        lr: The peak learning rate, as a share of the genome's.
+        loss: cross-entropy or mse.
+        tilt: How far rare classes are favoured: from 0, which leaves each class its share of the
+            training rows, to 1, which treats all classes as equally common.
+        seed: Seeds the weights and the dropout.
+        vocabulary: Built from the training data.
+    """
+
+    kind, task = "nas-net", "table"
+    network_class: ClassVar[type[GenomeNetwork]] = GenomeNetwork
+
+    def __init__(
+        self,
+        genome: dict[str, Any] | None = None,
+        start: str | None = None,
+        lr: float = 0.3,
+        loss: str = LOSSES[0],
+        tilt: float = 0.0,
+        seed: int = 0,
+        vocabulary: dict[str, Any] | None = None,
+    ) -> None:
+        super().__init__()
+        self.save_hyperparameters(logger=False)
+        if genome is not None and start is not None:
+            raise ZooError(_ONE_ORIGIN)
+        if loss not in LOSSES:
+            raise ZooError(f"loss must be {' or '.join(LOSSES)}, not {loss!r}.")
+        self.require(positive=["lr"])
+        if not 0 <= tilt <= 1:
+            raise ZooError(f"tilt must be from 0 to 1, not {tilt}.")
+        self._scored: list[tuple[Tensor, Tensor]] = []
+        self._rehearsal: Rehearsal | None = None
+        self.register_load_state_dict_pre_hook(_read_stored_weights)
+        if start is not None:
+            if not isinstance(origin := load(start), FoundNet):
+                raise ZooError(f"{start} is no found net.")
+            self.hparams.update({key: origin.hparams[key] for key in ("genome", "loss", "tilt")})
+            self._build(origin.hparams["vocabulary"])
+            self.load_state_dict(origin.state_dict())
+            self.hparams["start"], self.card, self.is_trained = None, origin.card, True
+        elif vocabulary is not None:
+            self._build(vocabulary)
+
+    # Building.
+
+    def _build(self, vocabulary: dict[str, Any]) -> None:
+        self.genome, self.encoder = self._read_genome(), TableCodec(vocabulary)
+        if self.genome.is_recurrent != self.encoder.shape.is_sequence:
+            raise ZooError("A sequence needs a recurrent layer, and other data takes none.")
+        self.network = self.network_class(self.genome, self.encoder.shape, self.hparams["seed"])
+        self.network.to(self.device).train(self.training)
+        self.hparams["vocabulary"] = vocabulary
+
+    def _read_genome(self) -> Genome:
+        if self.hparams["genome"] is None:
+            raise ZooError(_ONE_ORIGIN)
+        return Genome.from_dict(self.hparams["genome"])
+
+    def data_facts(self) -> dict[str, Any]:
+        return {} if self.hparams["vocabulary"] is None else self.encoder.facts()
+
+    def build_for(self, corpus: Corpus) -> None:
+        rows = corpus.rows("train")
+        if self.hparams["vocabulary"] is None:
+            self._build(build_vocabulary(rows, corpus.facts(), self._read_genome().is_recurrent))
+        elif (vocabulary := self.encoder.grown(rows)) != self.hparams["vocabulary"]:
+            self._grow(vocabulary)
+        self.encoder.labelled(corpus.rows(*SPLITS))  # so that a fault in any row shows at once
+
+    def _grow(self, vocabulary: dict[str, Any]) -> None:
+        """Gives new categories their input units, which start as no evidence."""
+        weights, old_units = self.network.state_dict(), self.encoder.unit_names()
+        self._build(vocabulary)
+        numbers = {name: number for number, name in enumerate(self.encoder.unit_names())}
+        places = torch.tensor([numbers[name] for name in old_units])
+        for name, learned in weights.items():
+            if name.startswith(f"weights.{INPUT}>"):
+                weights[name] = learned.new_zeros(len(numbers), learned.shape[1])
+                weights[name][places] = learned
+        self.network.load_state_dict(weights)
+        if self._rehearsal is not None:
+            self._rehearsal.renumber(places)
+
+    def prepare_fine_tuning(self, corpus: Corpus) -> None:
+        """Makes up rows to rehearse, unless the corpus is the one that the net learned from."""
+        self._rehearsal = None
+        if self.card.get("split") != corpus.fingerprint:
+            rows, seed = corpus.rows(*SPLITS), self.hparams["seed"]
+            with self.inferring():
+                rehearsal = Rehearsal(self.encoder, self._logits, self.hparams["tilt"], rows, seed)
+            self._rehearsal = rehearsal if len(rehearsal.rehearsed) else None
+
+    def kept_scores(self) -> dict[str, float]:
+        if self._rehearsal is None or not len(probes := self._rehearsal.probes):
+            return {}
+        with self.inferring():
+            accuracy = self._score(self._outputs(probes), probes.labels)["accuracy"]
+        return {"kept_accuracy": accuracy, "kept_rows": len(probes)}
+
+    # Training.
+
+    def forward(self, units: Tensor, values: Tensor) -> Tensor:
+        """Returns [rows, outputs]. Training and prediction both go through this method."""
+        return self.network(units, values)
+
+    def suggested_epochs(self, corpus: Corpus) -> int:
+        return int(np.clip(200_000 // count_rows(corpus.rows("train")), 3, 100))
+
+    def encode(self, rows: Rows, split: str) -> Any:
+        if split == "predict":  # `predict` reads the rows itself, and they may have no label
+            return np.array(to_records(rows))
+        return Examples(*self.encoder.labelled(rows))
+
+    def _parameter_groups(self) -> list[dict[str, Any]]:
+        """Under Adam, n repeated links learn exactly as one link does with n times the rate."""
+        counts = {f"network.weights.{a}>{b}": n for (a, b), n in self.genome.connections.items()}
+        groups = defaultdict(list)
+        for name, weight in self.named_parameters():
+            groups[counts.get(name, 1), not name.startswith(f"network.weights.{BIAS}>")].append(
+                weight
+            )
+        rate, decay = self.hparams["lr"] * self.genome.lr, self.genome.weight_decay
+        if self._rehearsal is not None:  # decay would erase what the rehearsal is there to keep
+            decay /= 1 + self._rehearsal.weight
+        return [
+            {"params": weights, "lr": count * rate, "weight_decay": decays * decay / count}
+            for (count, decays), weights in groups.items()
+        ]
+
+    def make_optimizer(self) -> torch.optim.Optimizer:
+        groups = self._parameter_groups()
+        return torch.optim.AdamW(groups, betas=BETAS, fused=self.can_fuse_optimizer)
+
+    def on_train_batch_start(self, batch: Any, batch_idx: int) -> None:
+        self.network.rng = np.random.default_rng([self.epoch_seed, batch_idx])
+
+    def training_step(self, batch: Examples) -> Tensor:
+        loss = losses(self._training_outputs(batch).T[None], batch.labels, self.hparams["loss"])
+        total = loss.mean()
+        self.log("train_loss", total, on_step=False, on_epoch=True, batch_size=len(batch))
+        if self._rehearsal is None:
+            return total
+        old, weight = (
+            self._rehearsal.batch(self.network.rng).to(self.device),
+            self._rehearsal.weight,
+        )
+        self.network.eval()  # the old answers were given without dropout
+        logits = as_logits(self._training_outputs(old).T[None])[0].T
+        self.network.train()
+        return (total + weight * cross_entropy(logits, old.labels)) / (1 + weight)
+
+    def _training_outputs(self, batch: Examples) -> Tensor:
+        batch = batch.trimmed() if self.encoder.shape.is_sequence else batch
+        return self(batch.units, batch.values).float()
+
+    # Scoring and predicting.
+
+    def validation_step(self, batch: Examples) -> None:
+        self._scored.append((self._outputs(batch), batch.labels.cpu()))
+
+    def test_step(self, batch: Examples) -> None:
+        self.validation_step(batch)
+
+    def log_scores(self, split: str) -> None:
+        if self._scored:
+            outputs, labels = map(torch.cat, zip(*self._scored, strict=True))
+            for name, value in self._score(outputs, labels).items():
+                self.log(f"{split}_{name}", float(value), prog_bar=name == "mcc")
+            self._scored = []
+
+    def evaluate(self, rows: Rows) -> dict[str, float]:
+        """Scores every row. One that `predict` would refuse is scored by the net's best guess."""
+        with self.inferring():
+            examples = Examples(*self.encoder.labelled(rows))
+            return self._score(self._outputs(examples), examples.labels)
+
+    def _score(self, outputs: Tensor, labels: Tensor) -> dict[str, float]:
+        classes, given = self.encoder.classes, outputs.numpy()
+        choices = classes.logits(given, self.hparams["tilt"]).argmax(1)
+        return score(classes.logits(given), choices, labels.numpy())
+
+    def _outputs(self, examples: Examples) -> Tensor:
+        """Returns [rows, outputs] on the CPU, for any number of rows."""
+        shape, width = self.encoder.shape, sum(layer.units for layer in self.genome.layers)
+        outputs = torch.empty(len(examples), shape.outputs, device="cpu")
+        for rows, piece in examples.to("cpu").pieces(shape.is_sequence, width + shape.outputs):
+            piece = piece.to(self.device)
+            outputs[rows] = self(piece.units, piece.values.to(self.dtype)).cpu().float()
+        return outputs
+
+    def _logits(self, units: np.ndarray, values: np.ndarray, adjustment: float = 0.0) -> np.ndarray:
+        outputs = self._outputs(Examples(units, values, np.zeros(len(units), np.int64)))
+        return self.encoder.classes.logits(outputs.numpy(), adjustment)
+
+    def _adjusted_logits(self, units: np.ndarray, values: np.ndarray) -> np.ndarray:
+        return self._logits(units, values, self.hparams["tilt"])
+
+    def predict_step(self, batch: Iterable[Mapping[str, Any]]) -> list[Judgement]:
+        return self.predict(batch)
+
+    def predict(self, inputs: Iterable[Mapping[str, Any] | str]) -> list[Judgement]:
+        """Returns one result for each row. A net with one column also takes its value alone."""
+        with self.inferring():
+            return judge(self.encoder, self._adjusted_logits, inputs)
+
+    def hidden_units(self) -> dict[str, list[HiddenUnits]]:
+        """A unit is silenced by cutting what it sends."""
+        links = {
+            (source, target): self.network.weights[f"{source}>{target}"].data
+            for source, target in self.genome.connections
+            if source != BIAS
+        }
+        return {
+            f"layer-{layer.id}": [
+                HiddenUnits(
+                    [weight.T[None] for (_, end), weight in links.items() if end == layer.id],
+                    [(weight[None], 0.0) for (end, _), weight in links.items() if end == layer.id],
+                )
+            ]
+            for layer in self.genome.layers
+        }
+
+    # Saving.
+
+    def onnx_inputs(self, inputs: Iterable[Mapping[str, Any] | str]) -> np.ndarray:
+        """Returns the exported graph's input for these rows, none of which `predict` may refuse."""
+        columns, refused = as_columns(inputs, list(self.encoder.kinds))
+        results = self.predict(to_records(columns))
+        refuse_first(
+            refused or {n: result.error for n, result in enumerate(results) if result.error}
+        )
+        return graph_inputs(self.encoder, columns)
+
+    def export_onnx(self, path: str | PathLike[str]) -> None:
+        with self.inferring():
+            adjustment = self.hparams["tilt"]
+            content = to_onnx(
+                self.encoder, self.network, adjustment, self._adjusted_logits, self.card
+            )
+        with replacing(Path(path).expanduser()) as partial:
+            partial.write_bytes(content)
+
+    def description(self) -> dict[str, Any]:
+        description = super().description()
+        return description | {"parameters": self.genome.parameters(*self.encoder.shape[:2])}
+
+    def stored_weights(self) -> dict[str, Tensor]:
+        return packed(self.state_dict(), self.genome, self.encoder.shape)
+
+    def teardown(self, stage: str) -> None:
+        super().teardown(stage)
+        if stage == "fit":  # storing may round a weight's last bit, and a saved copy must be equal
+            self.load_state_dict(self.stored_weights())
+
+    def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
+        super().on_load_checkpoint(checkpoint)
+        if THETA in checkpoint["state_dict"]:  # before 0.4, all weights were one parameter
+            self._rehearsal = None
+            self._build(checkpoint["zoo"]["hyperparameters"]["vocabulary"])
+            checkpoint["optimizer_states"] = [
+                unpacked_adam(state, self.network, self._parameter_groups())
+                for state in checkpoint.get("optimizer_states", [])
+            ]
+
+
+def _read_stored_weights(net: FoundNet, weights: dict[str, Tensor], prefix: str, *_: Any) -> None:
+    unpack(weights, prefix, net.genome, net.encoder.shape)

@@ -1,0 +1,81 @@
+"""Made-up rows with a trained net's own answers, which keep it from forgetting them."""
+
+import numpy as np
+import torch
+
+from zoo.nas.codec import TableCodec
+from zoo.nas.columns import PADDING
+from zoo.nas.examples import Examples
+from zoo.nas.judging import Logits
+from zoo.tasks import Rows
+
+DRAWS, MAX_SLOTS, ROUNDS = 40_000, 2_000_000, 3
+PROBES, BATCH_ROWS = 2000, 512
+WORTH = 2000  # the rehearsed rows count for as much as so many new ones
+
+
+class Rehearsal:
+    """Holds the `rehearsed` rows with their probabilities, and other rows, the `probes`."""
+
+    def __init__(
+        self, codec: TableCodec, logits: Logits, adjustment: float, new_rows: Rows, seed: int
+    ) -> None:
+        rng = np.random.default_rng(seed)
+        new = codec.encode(new_rows)[0]
+        units, values = _made_up_rows(codec, logits, rng)
+        # The new rows have labels of their own, which the old answers must not contradict.
+        hashes, firsts = np.unique(_hashes(units, values), return_index=True)
+        rows = rng.permutation(firsts[~np.isin(hashes, _hashes(new.units, new.values))])
+        scores = logits(units, values)
+        rows = rows[np.isfinite(scores[rows]).all(1)]
+        probes, rest = np.split(rows, [min(PROBES, len(rows) // 20)])
+        choices = (scores[probes] - adjustment * np.log(codec.classes.priors)).argmax(1)
+        self.probes = Examples(units[probes], values[probes], choices)
+        probabilities = torch.as_tensor(scores[rest]).softmax(1).float()
+        self.rehearsed = Examples(units[rest], values[rest], probabilities)
+        self.weight = min(WORTH, len(rest)) / len(new.units)
+
+    def batch(self, rng: np.random.Generator) -> Examples:
+        return self.rehearsed[rng.integers(len(self.rehearsed), size=BATCH_ROWS)]
+
+    def renumber(self, places: torch.Tensor) -> None:
+        """Follows the input units to their places in a vocabulary that has grown."""
+        for examples in self.rehearsed, self.probes:
+            examples.units = places[examples.units.long()].int()
+
+
+def _made_up_rows(
+    codec: TableCodec, logits: Logits, rng: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray]:
+    """Draws rows at random, and then variants of them, with each class equally often.
+
+    Few random rows belong to a class such as the grammatical patterns, but many of their
+    neighbours do.
+    """
+    count = min(DRAWS, MAX_SLOTS // sum(column.slots for column in codec.columns))
+    rounds = [codec.sample(count, rng)]
+    for _ in range(ROUNDS):
+        units, values = rounds[-1]
+        choices = logits(units, values).argmax(1)
+        chances = 1 / np.bincount(choices)[choices]
+        parents = rng.choice(count, count, p=chances / chances.sum())
+        units, values, (new_units, new_values) = (
+            units[parents],
+            values[parents],
+            codec.sample(count, rng),
+        )
+        is_changed = rng.random(units.shape) < max(0.2, 1 / units.shape[1])
+        if codec.shape.is_sequence:
+            is_changed &= (values != PADDING) & (new_values != PADDING)
+        rounds.append(
+            (np.where(is_changed, new_units, units), np.where(is_changed, new_values, values))
+        )
+    units, values = map(np.concatenate, zip(*rounds, strict=True))
+    return units, values
+
+
+def _hashes(units: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """Returns a number for each row, which is equal for equal rows however they are padded."""
+    factors = np.random.default_rng(0).integers(2**63, size=units.shape[1], dtype=np.uint64)
+    slots = units.astype(np.uint64) << np.uint64(32) | values.view(np.uint32)
+    return ((slots * (values != PADDING))[:, ::-1] * factors).sum(1)
