@@ -1,5 +1,7 @@
-"""A stand-in for a GPU. It computes on the CPU, and refuses what CUDA refuses: mixing with CPU
-tensors, and NumPy. It changes torch for good, so it runs as a script in a process of its own."""
+"""A stand-in for a GPU. It computes on the CPU, and refuses what CUDA or Apple's MPS refuses:
+mixing with CPU tensors, NumPy, float64, and `foreach=True` in gradient clipping.
+
+It changes torch for good, so it runs as a script in a process of its own."""
 
 import sys
 
@@ -34,6 +36,8 @@ class Far(torch.Tensor):
     __torch_function__ = torch._C._disabled_torch_function_impl
 
     def __new__(cls, inner):
+        if inner.dtype == torch.float64:
+            raise TypeError("this device has no float64")
         layout = {"strides": inner.stride(), "storage_offset": inner.storage_offset()}
         with torch.inference_mode(inner.is_inference()):
             own = cls._make_wrapper_subclass(
@@ -61,6 +65,8 @@ def _run(func, args, kwargs):
     tensors = [own for own in tree_leaves((args, kwargs)) if isinstance(own, torch.Tensor)]
     far = {id(own.inner): own for own in tensors if isinstance(own, Far)}
     may_mix = func.overloadpacket is aten.copy_
+    if far and func.overloadpacket is aten._foreach_norm:
+        raise RuntimeError("this device has no foreach=True")
     if func.overloadpacket in INDEXING:
         may_mix = isinstance(args[0], Far) and all(
             isinstance(x, Far) or not x.ndim for x in args[2:3]
@@ -113,12 +119,18 @@ def main(forms, treebank):
     # These go past the dispatcher, or to kernels that only CUDA has.
     torch.tensor, torch.lstm, torch._VF.lstm, torch.lstm_cell = _tensor, _lstm, _lstm, _lstm_cell
     Far.new_tensor = lambda self, data: _tensor(data, FAR, dtype=self.dtype)
+    # torch would choose foreach by itself on a custom device, as it does not on MPS.
+    torch.nn.utils.clip_grad._has_foreach_support = lambda *_: False
     torch.set_num_threads(1)  # the stand-in holds only in this thread
     torch.autograd.set_multithreading_enabled(False)
     words, patterns = ArtificialDataModule(), WordOrderDataModule(lengths=[2, 3])
     with _Factories(), quiet_lightning():
         with pytest.raises(RuntimeError, match="mixes devices"):
             torch.ones(2, device=FAR) + torch.ones(2)
+        with pytest.raises(TypeError, match="float64"):
+            torch.ones(2, device=FAR).double()
+        with pytest.raises(RuntimeError, match="foreach"):
+            torch.nn.utils.get_total_norm([torch.ones(2, device=FAR)], foreach=True)
         for name in "mcnam-tgl", "mcnam-v2-suffix", "parser-paper", "parser-fr", "nas-korean":
             model = load(name)
             wanted = str(model.predict(model.card["examples"])[0])

@@ -36,6 +36,18 @@ def test_a_run_killed_again_and_again_ends_like_an_unbroken_one(command, fit_toy
     assert whole.read_bytes() == killed.read_bytes()
 
 
+def test_sigterm_leaves_a_checkpoint_and_says_how_to_resume(command, fit_toy, tmp_path):
+    fit = [*command, *fit_toy, "--trainer.max_epochs=100"]
+    checkpoint = tmp_path / "lightning_logs/version_0/training/split.ckpt"
+    with subprocess.Popen(fit, cwd=tmp_path, stderr=subprocess.PIPE, text=True) as process:
+        while process.poll() is None and not checkpoint.exists():
+            time.sleep(0.02)
+        process.terminate()
+        message = process.stderr.read()
+    assert process.returncode == 143 and "Traceback" not in message
+    assert "--resume --output lightning_logs/version_0" in message and load(checkpoint)
+
+
 def test_a_search_killed_again_and_again_ends_like_an_unbroken_one(command, tmp_path):
     def search(name):
         settings = "--config", "nas-korean", "--search.generations", "8", "--search.folds", "1"

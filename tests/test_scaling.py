@@ -83,6 +83,15 @@ def test_a_running_ray_is_joined_by_its_address(zoo, command):
     )
 
 
+def test_ray_stays_on_loopback_when_the_user_has_imported_it_first():
+    code = """import os, ray, zoo.cluster
+before = dict(os.environ)
+with zoo.cluster.on_ray():
+    assert ray.get_runtime_context().gcs_address.startswith("127.")
+assert dict(os.environ) == before"""
+    subprocess.run([sys.executable, "-c", code], check=True)
+
+
 def test_no_model_assumes_the_cpu(toy_file, treebank_file):
     script = Path(__file__).with_name("other_device.py")
     subprocess.run([sys.executable, script, toy_file, treebank_file], check=True)
