@@ -117,12 +117,12 @@ class CorpusDataModule(LightningDataModule):
 
     def manifest(self) -> dict[str, Any]:
         """What a stored corpus keeps beside its rows."""
-        own = {"class": type(self).__name__, **self.settings, "seed": self.seed}
+        settings = {"class": type(self).__name__, **self.settings, "seed": self.seed}
         return {
             "description": self._description,
             "card": self.card,
             "may_train_on_all": self.may_train_on_all,
-            "settings": self.origin.manifest.get("settings", own),
+            "settings": self.origin.manifest.get("settings", settings),
             "facts": self.facts(),
         }
 

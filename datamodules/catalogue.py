@@ -43,10 +43,12 @@ class NamedCorpus:
     def card(self) -> dict[str, Any]:
         if self.is_generated:
             return GENERATED_CARD
-        places = (f"https://github.com/{repo}, commit {own}" for repo, own in self.repos.items())
+        places = (
+            f"https://github.com/{repo}, commit {commit}" for repo, commit in self.repos.items()
+        )
         source = f"{self.summary}, from {' and '.join(places)}."
-        own = {"language": self.language, "license": self.license, "credit": self.credit}
-        return own | {"source": source}
+        facts = {"language": self.language, "license": self.license, "credit": self.credit}
+        return facts | {"source": source}
 
     @property
     def class_path(self) -> str:
@@ -69,4 +71,4 @@ def corpora() -> dict[str, NamedCorpus]:
         )
         for rule in rules
     }
-    return languages | {name: NamedCorpus(**own) for name, own in others.items()}
+    return languages | {name: NamedCorpus(**entry) for name, entry in others.items()}

@@ -96,7 +96,7 @@ def sweep(
         raise ZooError("A sweep needs a part with hidden units, a severity and a repeat.")
     at_most(MAX_LESIONS, len(names) * len(severities) * repeats, "lesions")
     harms: dict[float, tuple[float, float | None]] = {
-        own: (1.0, own) if noisy else (own, None) for own in severities
+        severity: (1.0, severity) if noisy else (severity, None) for severity in severities
     }
     for part, harm in product(names, harms.values()):
         _check(model, part, *harm, seed)

@@ -35,7 +35,7 @@ def _add_plot(commands: "argparse._SubParsersAction") -> argparse.ArgumentParser
     plot = commands.add_parser(
         "plot",
         help="draw what happens inside a model",
-        epilog="views:\n" + "\n".join(f"  {name:<13}{own}" for name, own in VIEWS.items()),
+        epilog="views:\n" + "\n".join(f"  {name:<13}{purpose}" for name, purpose in VIEWS.items()),
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     add = plot.add_argument

@@ -76,7 +76,9 @@ def plain_message(message: str) -> str:
     unknown = re.search(r"(?:ption '|arguments: --)([\w.]+)", message)
     if unknown and "Did you mean" not in message and _OTHER_CONFIG not in message:
         name = unknown[1].rpartition(".")[2]
-        known = {own for kind in (Trainer, Model, CorpusDataModule) for own in _settings(kind)}
+        known = {
+            setting for kind in (Trainer, Model, CorpusDataModule) for setting in _settings(kind)
+        }
         hint = _OTHER_CONFIG if name in known else did_you_mean(name, known)
         message = f"{message.rstrip('.')}.{hint}"
     return message

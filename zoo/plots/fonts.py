@@ -19,8 +19,10 @@ def _letters(path: str) -> frozenset[int]:
 @lru_cache(4096)
 def _family(letter: str) -> str:
     if ord(letter) not in _letters(findfont(USUAL)):
-        upright = (own for own in fontManager.ttflist if (own.style, own.weight) == ("normal", 400))
-        for font in sorted(upright, key=lambda own: ("hangul.otf" not in own.fname, own.name)):
+        upright = (
+            face for face in fontManager.ttflist if (face.style, face.weight) == ("normal", 400)
+        )
+        for font in sorted(upright, key=lambda face: ("hangul.otf" not in face.fname, face.name)):
             is_plain = "Sans" in font.name or "Gothic" in font.name or "Unicode" in font.name
             if is_plain and Path(font.fname).exists() and ord(letter) in _letters(font.fname):
                 return font.name

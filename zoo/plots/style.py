@@ -43,8 +43,8 @@ def legend_below(figure: Figure) -> Figure:
 
 
 def short(text: object, most: int = LONGEST_LABEL) -> str:
-    own = " ".join(str(text).split())
-    return own if len(own) <= most else f"{own[: most - 1]}…"
+    line = " ".join(str(text).split())
+    return line if len(line) <= most else f"{line[: most - 1]}…"
 
 
 def as_label(measure: str) -> str:

@@ -58,7 +58,7 @@ def opened(model: Any, kind: type[Kind], needed: str) -> Kind:
     """A view takes a model, or whatever `load` does."""
     from zoo import load
 
-    own = load(model) if isinstance(model, str | PathLike) else model
-    if not isinstance(own, kind):
-        raise ZooError(f"This view is for {needed}, not a {getattr(own, 'kind', type(own))}.")
-    return own
+    loaded = load(model) if isinstance(model, str | PathLike) else model
+    if not isinstance(loaded, kind):
+        raise ZooError(f"This view is for {needed}, not a {getattr(loaded, 'kind', type(loaded))}.")
+    return loaded

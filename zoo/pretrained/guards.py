@@ -56,7 +56,7 @@ def check_archive(file: IO[bytes], size: int) -> None:
         members = archive.infolist()
         if sum(member.file_size for member in members) > size:
             raise ValueError("it is compressed")
-        for member in (own for own in members if own.filename.lower().endswith(".pkl")):
+        for member in (entry for entry in members if entry.filename.lower().endswith(".pkl")):
             if member.file_size > MAX_PICKLE_BYTES:
                 raise ValueError("its settings are too large")
             for code, name, _ in pickletools.genops(archive.read(member)):

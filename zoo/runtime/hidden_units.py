@@ -21,8 +21,8 @@ class HiddenUnits(NamedTuple):
 
     def only(self, units: slice) -> "HiddenUnits":
         return HiddenUnits(
-            [own[:, units] for own in self.incoming],
-            [(own[:, units], value) for own, value in self.switches],
+            [weights[:, units] for weights in self.incoming],
+            [(weights[:, units], value) for weights, value in self.switches],
         )
 
     def silence(self, chosen: Tensor) -> None:
@@ -40,5 +40,5 @@ class HiddenUnits(NamedTuple):
 
 def lstm_units(input_weight: Tensor, recurrent: Tensor, *biases: Tensor) -> HiddenUnits:
     """Of weights [copies, 4 * units, ...]. A cell without content, the third set, stays at 0."""
-    switches = [(own.chunk(4, 1)[2], 0.0) for own in (input_weight, recurrent, *biases)]
+    switches = [(weights.chunk(4, 1)[2], 0.0) for weights in (input_weight, recurrent, *biases)]
     return HiddenUnits([*input_weight.chunk(4, 1), *recurrent.chunk(4, 1)], switches)
