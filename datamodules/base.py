@@ -101,11 +101,11 @@ class CorpusDataModule(LightningDataModule):
         return self.origin.manifest.get("description") or self.describe_built()
 
     def describe(self) -> str:
-        """A phrase for the model card."""
+        """Returns a phrase about the rows, for the model card."""
         return self._description
 
     def facts(self) -> dict[str, Any]:
-        """Plain data that a model needs beside the rows, such as the features of phones."""
+        """Returns what a model needs beside the rows, such as the features of phones."""
         return self.origin.manifest.get("facts") or self.built_facts()
 
     def use_facts(self, facts: Mapping[str, Any]) -> None:
@@ -116,7 +116,7 @@ class CorpusDataModule(LightningDataModule):
         return self.origin.splits or self.build()
 
     def manifest(self) -> dict[str, Any]:
-        """What a stored corpus keeps beside its rows."""
+        """Returns what a stored corpus keeps beside its rows."""
         settings = {"class": type(self).__name__, **self.settings, "seed": self.seed}
         return {
             "description": self._description,
@@ -144,13 +144,13 @@ class CorpusDataModule(LightningDataModule):
         return {str(name): split.to_dict() for name, split in self.dataset.items()}
 
     def _held(self, splits: tuple[str, ...]) -> list[str]:
-        """The stored splits that make up these."""
+        """Returns the stored splits that these stand for in the current phase of training."""
         if self.all_rows:
             splits = SPLITS if "train" in splits else ()
         return [split for split in splits if split in self.dataset]
 
     def rows(self, *splits: str) -> dict[str, list[Any]]:
-        """The rows of these splits, column by column."""
+        """Returns the rows of these splits, column by column."""
         parts = [self._columns[split] for split in self._held(splits)]
         return {name: [v for part in parts for v in part[name]] for name in self._columns["train"]}
 
@@ -159,12 +159,13 @@ class CorpusDataModule(LightningDataModule):
 
     @cached_property
     def fingerprint(self) -> str:
-        """Changes with the rows and with their split."""
+        """A short hash, which changes with the rows and with their split."""
         # The decimal mark says how the rows were spelled, and not what they are.
         facts = {name: fact for name, fact in self.facts().items() if name != "decimal_mark"}
         return hashlib.sha256(json.dumps([self._columns, facts]).encode()).hexdigest()[:16]
 
     def use_encoder(self, encode: Callable[[dict[str, list[Any]], str], Any]) -> None:
+        """Takes the model's encoding, to apply once to each split."""
         self._encode, self._encoded = encode, {}
 
     def teardown(self, stage: str) -> None:

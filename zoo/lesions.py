@@ -24,13 +24,13 @@ MAX_LESIONS, MAX_NOISE = 10_000, 100
 
 
 def parts(model: Model) -> list[str]:
-    """The names of its modules, subnets or layers."""
+    """Returns the names of the model's modules, subnets or layers."""
     with model.inferring():
         return list(model.hidden_units())
 
 
 def choose(shape: Sequence[int], share: float, generator: torch.Generator) -> Tensor:
-    """[copies, units]. Under one seed, a larger share holds the units of a smaller one."""
+    """Marks a share of [copies, units]. Under one seed, a larger share includes a smaller one."""
     ranks = torch.rand(*shape, generator=generator).argsort(1)
     return ranks < math.floor(share * shape[1] + 0.5)
 
@@ -59,9 +59,10 @@ def _damage(model: Model, part: str, share: float, noise: float | None, seed: in
 def lesion(
     model: AnyModel, part: str, share: float = 1.0, noise: float | None = None, seed: int = 0
 ) -> AnyModel:
-    """A copy with a share of the part's units silenced, or with `noise` on their incoming weights.
+    """Returns a copy of the model in which a share of the part's units are silenced.
 
-    A noise of 1 is as large as the weights themselves.
+    With `noise`, their incoming weights are disturbed instead. A noise of 1 is as large as the
+    weights themselves.
     """
     _check(model, part, share, noise, seed)
     damaged = deepcopy(model)
@@ -84,7 +85,7 @@ def sweep(
     noisy: bool = False,
     seed: int = 0,
 ) -> "DataFrame":
-    """Scores on labelled rows, for each part, severity and repeat.
+    """Scores the model on labelled rows, for each part, severity and repeat.
 
     A severity is the share of units silenced or, if `noisy`, the noise on all of them.
     """

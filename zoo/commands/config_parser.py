@@ -34,7 +34,7 @@ class ConfigParser(LightningArgumentParser):
         self.add_argument("--accelerator", type=str, default="cpu", help="cpu, gpu, cuda or mps.")
 
     def instantiate_data(self, settings: Any) -> CorpusDataModule:
-        """It follows --seed, unless it has a seed of its own."""
+        """Makes the DataModule, which follows --seed unless it has a seed of its own."""
         settings.data.init_args.seed = settings.data.init_args.get("seed") or settings.seed
         try:
             return self.instantiate_classes(settings.clone()).data
@@ -42,7 +42,7 @@ class ConfigParser(LightningArgumentParser):
             raise ZooError(plain_message(str(error))) from error
 
     def reusable(self, settings: Any) -> str:
-        """The settings as a config, without those that must be asked for anew."""
+        """Writes the settings as a config, without those that must be asked for anew."""
         settings = settings.clone()
         for key in ("config", "overwrite", "resume", "ckpt_path", "ray"):
             settings.pop(key, None)
@@ -67,7 +67,7 @@ def device_of(accelerator: str) -> str:
 
 
 def plain_message(message: str) -> str:
-    """The cause alone, without the dump of types and values that jsonargparse adds."""
+    """Returns the cause alone, without the dump of types and values that jsonargparse adds."""
     key = re.match(r'ConfigParser key "(.+?)"', message)
     causes = [c for c in re.findall(r"^ *- (.+)", message, re.MULTILINE) if "NoneType" not in c]
     if "Union subtypes" in message and causes:

@@ -11,7 +11,7 @@ class ZooError(ValueError):
 
 
 def did_you_mean(name: str, known: Iterable[str]) -> str:
-    """A sentence that names the nearest known name, or nothing if none is near."""
+    """Returns a sentence that names the nearest known name, or nothing if none is near."""
     nearest = get_close_matches(name, list(known), n=1, cutoff=0.5)
     return f" Did you mean {nearest[0]!r}?" if nearest else ""
 

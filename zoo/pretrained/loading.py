@@ -46,7 +46,7 @@ def read_checkpoint(path: Path) -> dict[str, Any]:
 
 
 def build(config: dict[str, Any], weights: dict[str, torch.Tensor], source: Path) -> Model:
-    """`source` is the file of the weights."""
+    """Makes the model that a config describes. `source` is the file of its weights."""
     kind, settings = find_class(config["kind"], Model), config["hyperparameters"]
     # Only a model that has yet to be built may name other models and folders.
     if not settings.get("vocabulary") or settings.get("start") or settings.get("word_level"):

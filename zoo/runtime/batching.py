@@ -6,7 +6,7 @@ import numpy as np
 
 
 def by_length(lengths: Sequence[int] | np.ndarray, room: int, most: int) -> Iterator[list[int]]:
-    """The indices of each batch: at `most` so many, which fit in `room` when padded.
+    """Yields the indices of each batch: at `most` so many, which fit in `room` when padded.
 
     Inputs of length 0 are left out.
     """

@@ -26,12 +26,12 @@ class HiddenUnits(NamedTuple):
         )
 
     def silence(self, chosen: Tensor) -> None:
-        """`chosen` is [copies, units]."""
+        """Makes the units that `chosen` [copies, units] marks send nothing."""
         for weights, value in self.switches:
             weights[chosen] = value
 
     def disturb(self, chosen: Tensor, noise: float, generator: torch.Generator) -> None:
-        """`noise` is in units of each matrix's root mean square."""
+        """Adds noise to the chosen units' weights, in units of each matrix's root mean square."""
         for weights in self.incoming:
             size = weights.square().flatten(1).mean(1).sqrt().view(-1, *[1] * (weights.ndim - 1))
             draws = torch.randn(weights.shape, generator=generator).to(weights)
@@ -39,6 +39,6 @@ class HiddenUnits(NamedTuple):
 
 
 def lstm_units(input_weight: Tensor, recurrent: Tensor, *biases: Tensor) -> HiddenUnits:
-    """Of weights [copies, 4 * units, ...]. A cell without content, the third set, stays at 0."""
+    """Views weights [copies, 4 * units, ...]. Zeroing the third set silences a unit."""
     switches = [(weights.chunk(4, 1)[2], 0.0) for weights in (input_weight, recurrent, *biases)]
     return HiddenUnits([*input_weight.chunk(4, 1), *recurrent.chunk(4, 1)], switches)
