@@ -128,16 +128,18 @@ class CorpusDataModule(LightningDataModule):
 
     def save_dataset(self, directory: str | PathLike[str], overwrite: bool = False) -> None:
         """Writes a folder for `datasets.load_dataset`, and for the `path` of this DataModule."""
-        path = Path(directory).expanduser()
-        publishing.check_writable(path, overwrite)
-        publishing.write(
-            path, publishing.serialise(path.resolve().name, self.dataset, self.manifest())
-        )
+        # The path is looked up first, as it may be a corpus's name that the new folder takes too.
+        inputs = [*self.input_files, *self.origin.files]
+        with publishing.CorpusFolder(directory, overwrite, inputs) as folder:
+            folder.save(self.dataset, self.manifest())
 
-    def push_to_hub(self, repo_id: str, *, private: bool = True, token: str | None = None) -> str:
-        """Uploads that folder, and returns the commit. `private` applies to a new repo."""
-        files = publishing.serialise(repo_id, self.dataset, self.manifest())
-        return publishing.upload(files, repo_id, private, token)
+    def push_to_hub(
+        self, repo_id: str, *, private: bool = True, token: str | None = None, force: bool = False
+    ) -> str:
+        """Uploads that folder, and returns the commit. The options are those of a model's."""
+        source = next(iter(self.input_files), None)
+        manifest = self.manifest()
+        return publishing.upload(self.dataset, manifest, source, repo_id, private, token, force)
 
     @cached_property
     def _columns(self) -> dict[str, dict[str, list[Any]]]:

@@ -1,6 +1,5 @@
 """What a DataModule's `path` stands for: a file, a named corpus, a dataset folder or a hub id."""
 
-import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -10,13 +9,10 @@ from datasets import DatasetDict, Features
 from datamodules import catalogue, publishing
 from datamodules.upstream.fetching import fetch
 from zoo.io.errors import ZooError
+from zoo.io.repos import is_local, match_repo
 from zoo.io.workbooks import local_file
 
-# What ends like a file's name is taken for one.
-_FILE = (
-    r"[\w.-]*\.(?i:[ct]sv|txt|tab|conllu?|jsonl?|parquet|gz|bz2|xz|zip|xls[xmb]?|ods|trn|dev|tst)$"
-)
-_REPO = re.compile(rf"(\w[\w.-]*/\w(?!{_FILE})[\w.-]*)(?:@(.+))?", re.ASCII)
+_FILE_ENDINGS = r"[ct]sv|txt|tab|conllu?|jsonl?|parquet|gz|bz2|xz|zip|xls[xmb]?|ods|trn|dev|tst"
 
 
 class Origin(NamedTuple):
@@ -50,9 +46,8 @@ def find_origin(paths: Sequence[str], features: Features | None) -> Origin:
             made = corpora[path].datamodule()
             return _stored(path, made.dataset, made.manifest(), features)
         return fetched(path, fetch(path))
-    repo = _REPO.fullmatch(path)
-    # A slip in the name of a local folder must not fetch a stranger's rows.
-    if repo and not (place.exists() or (place.parent.is_dir() and not repo[2])):
+    repo = match_repo(path, _FILE_ENDINGS)
+    if repo and not is_local(repo):
         return _in_folder(path, publishing.download(*repo.groups()), path, features)
     if place.is_dir():
         return _in_folder(place.resolve().name, place, path, features)

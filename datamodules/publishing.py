@@ -3,9 +3,8 @@
 import json
 import os
 import re
-import shutil
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
+from collections.abc import Mapping
+from contextlib import suppress
 from io import BytesIO
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -14,22 +13,21 @@ from typing import Any
 
 import yaml
 from datasets import DatasetDict, load_dataset
-from huggingface_hub import (
-    CommitOperationAdd,
-    CommitOperationDelete,
-    HfApi,
-    errors,
-    metadata_load,
-    snapshot_download,
-)
+from huggingface_hub import DatasetCardData, metadata_load, snapshot_download
 from pyarrow import parquet
 
+from zoo.io import hub
+from zoo.io.checksums import edited_file, with_manifest
 from zoo.io.errors import ZooError
+from zoo.io.files import Inputs
+from zoo.io.output_folder import PENDING, OutputFolder
+from zoo.io.repos import CARD, card_text, hub_facts
 from zoo.tasks.corpus import SPLITS
 
 FORMAT_VERSION = 1
-MANIFEST, CARD, _SCRATCH = "corpus.json", "README.md", ".saving"
+MANIFEST = "corpus.json"
 _FILES = {split: f"data/{split}.parquet" for split in SPLITS}
+_ALL_FILES = MANIFEST, CARD, *_FILES.values()
 
 
 def serialise(name: str, dataset: DatasetDict, manifest: dict[str, Any]) -> dict[str, bytes]:
@@ -39,26 +37,19 @@ def serialise(name: str, dataset: DatasetDict, manifest: dict[str, Any]) -> dict
         parquet.write_table(dataset[split].with_format("arrow")[:], content := BytesIO())
         files[_FILES[split]] = content.getvalue()
     manifest = {"format_version": FORMAT_VERSION, "splits": sizes, **manifest}
-    files[MANIFEST] = json.dumps(manifest, ensure_ascii=False).encode()
-    return files | {CARD: _card(name, manifest).encode()}
+    return with_manifest(files | {CARD: _card(name, manifest).encode()}, MANIFEST, manifest)
 
 
 def _card(name: str, manifest: Mapping[str, Any]) -> str:
-    def dumped(content: Any) -> str:
-        return yaml.safe_dump(content, allow_unicode=True, sort_keys=False, width=96)
-
     def block(content: Any) -> str:  # as code, so that a user's words stay text
-        return "\n".join(indent(line, "    ") for line in dumped(content).splitlines())
+        text = yaml.safe_dump(content, allow_unicode=True, sort_keys=False, width=96)
+        return "\n".join(indent(line, "    ") for line in text.splitlines())
 
     card, sizes = manifest["card"], manifest["splits"]
     files = [{"split": split, "path": _FILES[split]} for split in sizes if sizes[split]]
-    header = {key: card[key] for key in ("language", "license") if key in card}
-    header |= {
-        "tags": ["connectionist-zoo"],
-        "configs": [{"config_name": "default", "data_files": files}],
-    }
+    configs = [{"config_name": "default", "data_files": files}]
+    header = DatasetCardData(**hub_facts(card), tags=["connectionist-zoo"], configs=configs)
     sections = [
-        f"---\n{dumped(header)}---",
         "# A corpus from connectionist-zoo",
         block({"rows": manifest["description"], "splits": sizes}),
         "It opens without that package:",
@@ -68,37 +59,31 @@ def _card(name: str, manifest: Mapping[str, Any]) -> str:
         "## Settings",
         block(manifest["settings"]),
     ]
-    return "\n\n".join(sections) + "\n"
+    return card_text(header, sections)
 
 
-def check_writable(directory: Path, overwrite: bool) -> None:
-    clashes = [own for own in (CARD, *_FILES.values()) if (directory / own).exists()]
-    if (directory / MANIFEST).exists():
-        _read_manifest(directory)
-        if not overwrite:
-            raise ZooError(f"{directory} already holds a corpus. Add --overwrite to replace it.")
-    elif clashes:
-        raise ZooError(f"Saving would replace {directory / clashes[0]}. Choose another folder.")
+class CorpusFolder(OutputFolder):
+    def __init__(self, path: str | os.PathLike[str], overwrite: bool, inputs: Inputs) -> None:
+        super().__init__(path, inputs)
+        self.overwrite = overwrite
+
+    def check_start(self) -> None:
+        if self.existing([MANIFEST]):
+            manifest = _read_manifest(self.path)
+            if not self.overwrite:
+                raise ZooError(
+                    f"{self.path} already holds a corpus. Add --overwrite to replace it."
+                )
+            self.accept_saved(MANIFEST, manifest, _ALL_FILES)
+        self.check(_ALL_FILES)
+
+    def save(self, dataset: DatasetDict, manifest: dict[str, Any]) -> None:
+        self.write(serialise(self.path.resolve().name, dataset, manifest), stale=_ALL_FILES)
 
 
-def write(directory: Path, files: Mapping[str, bytes]) -> None:
-    """The old corpus stays until all of the new one is on disk, and the two never mix."""
-    scratch = directory / _SCRATCH
-    try:
-        for parent in scratch, directory:
-            (parent / "data").mkdir(parents=True, exist_ok=True)
-        for name, content in files.items():
-            (scratch / name).write_bytes(content)
-        for name in CARD, *_FILES.values():
-            (directory / name).unlink(missing_ok=True)
-        for name in MANIFEST, *(own for own in files if own != MANIFEST):
-            (scratch / name).replace(directory / name)
-    finally:
-        shutil.rmtree(scratch, ignore_errors=True)
-
-
-def _read_manifest(directory: Path) -> dict[str, Any]:
+def _read_manifest(directory: Path, shown: str | None = None) -> dict[str, Any]:
     path = directory / MANIFEST
+    name = f"The {MANIFEST} of {shown}" if shown else path
     kinds = {"splits": dict, "description": str, "card": dict, "settings": dict, "facts": dict}
     try:
         manifest = json.loads(path.read_bytes())
@@ -107,14 +92,16 @@ def _read_manifest(directory: Path) -> dict[str, Any]:
     except (ValueError, LookupError, TypeError, RecursionError):
         is_whole = False
     if not is_whole:
-        raise ZooError(f"{path} is damaged, or is not from connectionist-zoo.")
+        raise ZooError(f"{name} is damaged, or is not from connectionist-zoo.")
     if is_newer:
-        raise ZooError(f"{path} is of a newer format. Upgrade connectionist-zoo.")
+        raise ZooError(f"{name} is of a newer format. Upgrade connectionist-zoo.")
     return manifest
 
 
 def read(directory: Path, shown: str) -> tuple[DatasetDict, dict[str, Any]]:
-    """Any folder that `datasets` opens. The manifest is empty unless this package wrote it."""
+    """Reads any folder that `datasets` opens. The manifest is empty unless we wrote it."""
+    if (directory / PENDING).exists():
+        raise ZooError(f"The saving of {shown} was cut off. Build it again.")
     manifest = _read_manifest(directory) if (directory / MANIFEST).exists() else {}
     try:
         with TemporaryDirectory() as cache:  # no copy of a user's rows is left behind
@@ -136,7 +123,7 @@ def read(directory: Path, shown: str) -> tuple[DatasetDict, dict[str, Any]]:
 
 
 def header_facts(directory: Path) -> dict[str, str]:
-    """The licence and the language in the card of a dataset from elsewhere."""
+    """Returns the licence and the language in the card of a dataset from elsewhere."""
     with suppress(OSError, ValueError, yaml.YAMLError):
         header = metadata_load(directory / CARD) or {}
         found = {key: header[key] for key in ("language", "license") if header.get(key)}
@@ -144,34 +131,22 @@ def header_facts(directory: Path) -> dict[str, str]:
     return {}
 
 
-@contextmanager
-def _explained(repo: str) -> Iterator[None]:
-    try:
-        yield
-    except errors.RepositoryNotFoundError:
-        raise ZooError(
-            f"There is no file or folder {repo!r} here, and no such dataset on the hub. If it is "
-            "private or gated, log in with `hf auth login`, or set HF_TOKEN."
-        ) from None
-    except (errors.HTTPError, OSError, errors.HFValidationError) as error:
-        raise ZooError(f"The transfer of {repo} failed: {' '.join(str(error).split())}") from None
-
-
 def download(repo: str, revision: str | None) -> Path:
-    with _explained(repo):
+    with hub.explained(repo, "dataset", revision):
         return Path(snapshot_download(repo, repo_type="dataset", revision=revision))
 
 
-def upload(files: Mapping[str, bytes], repo: str, private: bool, token: str | None) -> str:
-    api = HfApi(token=token)
-    if repo.count("/") != 1:
-        raise ZooError(f"A repo is named owner/repo, not {repo!r}.")
-    with _explained(repo):
-        repo = api.create_repo(repo, repo_type="dataset", private=private, exist_ok=True).repo_id
-        present = {*api.list_repo_files(repo, repo_type="dataset")}
-        if MANIFEST not in present and present - {".gitattributes", CARD}:
-            raise ZooError(f"{repo} holds another dataset, which pushing would replace.")
-        changes: list[Any] = [CommitOperationAdd(*file) for file in files.items()]
-        changes += map(CommitOperationDelete, present & {*_FILES.values()} - files.keys())
-        message = "Upload the corpus"
-        return api.create_commit(repo, changes, repo_type="dataset", commit_message=message).oid
+def upload(
+    dataset: DatasetDict,
+    manifest: dict[str, Any],
+    source: Path | None,
+    repo: str,
+    private: bool,
+    token: str | None,
+    force: bool,
+) -> str:
+    """Pushes a corpus. If it was read from a folder of ours, edits to the card there go along."""
+    is_ours = source and (source / MANIFEST).is_file()
+    card = edited_file(source / CARD, _read_manifest(source)) if source and is_ours else None
+    layout = hub.Layout("dataset", MANIFEST, _ALL_FILES, _read_manifest)
+    return hub.upload(layout, serialise(repo, dataset, manifest), card, repo, private, token, force)

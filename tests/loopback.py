@@ -136,7 +136,8 @@ class Handler(BaseHTTPRequestHandler):
         return answer
 
     def validate(self):
-        header = yaml.safe_load(json.loads(self.body)["content"].split("\n---\n")[0])
+        block = re.match(r"---\n(.*?)\n---\n", json.loads(self.body)["content"], re.DOTALL)
+        header = yaml.safe_load(block[1]) if block else {}
         is_valid = re.fullmatch("[a-z]{2,3}", header.get("language", "en"))
         if not is_valid or header.get("license", "mit") not in LICENCES:
             raise Refusal(400, "Invalid", {"errors": [{"message": "bad header"}]})

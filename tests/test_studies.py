@@ -3,7 +3,7 @@ from pathlib import Path
 import pandas
 import pytest
 
-from zoo.studies import STUDIES
+from zoo.studies import FIGURES, STUDIES
 from zoo.studies.statistics import Estimate, no_difference
 from zoo.studies.study import Claim
 
@@ -16,6 +16,7 @@ def reproduce(zoo):
     def run(study, *arguments, output="out"):
         code, out, _ = zoo("reproduce", study, "--output", output, *arguments)
         assert code == 0 and out.strip() in Path(output, "report.md").read_text()
+        assert {figure.stem for figure in Path(output).glob("*.png")} <= {*FIGURES[study]}
         return pandas.read_csv(Path(output, "results.csv"))
 
     return run

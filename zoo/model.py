@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from os import PathLike
+from pathlib import Path
 from typing import Any, ClassVar
 
 import numpy as np
@@ -46,6 +47,7 @@ class Model(LightningModule):
         self.card: dict[str, Any] = {}
         self.history: dict[str, list[dict[str, Any]]] = {}
         self.is_trained = False
+        self.loaded_from: Path | None = None  # its folder, where the card may have been edited
         self._fingerprint: str | None = None  # of the corpus that it was last prepared for
 
     # What each family of models supplies.
@@ -278,13 +280,18 @@ class Model(LightningModule):
             output.write(output.model_files(self))
 
     @rank_zero_only
-    def push_to_hub(self, repo_id: str, *, private: bool = True, token: str | None = None) -> str:
-        """Uploads the model folder, and returns the commit. `private` applies to a new repo."""
-        from zoo.pretrained.hub import upload
+    def push_to_hub(
+        self, repo_id: str, *, private: bool = True, token: str | None = None, force: bool = False
+    ) -> str:
+        """Uploads the model folder, with any edits to its card, and returns the commit.
 
-        if repo_id.count("/") != 1:
-            raise ZooError(f"A repo is named owner/repo, not {repo_id!r}.")
-        return upload(self.folder_files(repo_id), repo_id, private, token)
+        A public repo needs `private=False`. Only `force` replaces what was edited on the hub.
+        """
+        from zoo.io.hub import upload
+        from zoo.pretrained.hub import MODEL, edited_card
+
+        card = edited_card(self.loaded_from, self.card)
+        return upload(MODEL, self.folder_files(repo_id), card, repo_id, private, token, force)
 
     def copy_old_weights(self, learned: Mapping[str, torch.Tensor]) -> None:
         """Copies old weights into a network whose vocabulary has grown."""

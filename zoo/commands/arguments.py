@@ -99,7 +99,10 @@ def build_parser() -> tuple[argparse.ArgumentParser, list[str]]:
     push = commands.add_parser("push", help="upload a model to the Hugging Face hub")
     push.add_argument("names", metavar="MODEL owner/repo", nargs="*")
     push.add_argument("--all", metavar="OWNER", help="upload every bundled model as OWNER/NAME")
-    push.add_argument("--public", action="store_true", help="make new repos public")
+    push.add_argument(
+        "--public", action="store_true", help="make new repos public, or push to public ones"
+    )
+    push.add_argument("--force", action="store_true", help="replace files edited on the hub")
     push.set_defaults(module="push")
 
     export = commands.add_parser("export", help="write a feed-forward found net as ONNX")

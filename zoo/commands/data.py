@@ -18,9 +18,11 @@ log = logging.getLogger(__name__)
 USAGE = {
     "list": "[--json]",
     "build": "NAME --output DIR [--data.path FILE_OR_CLONES] [--seed N] [--overwrite]",
-    "push": "NAME_OR_DIR owner/repo [--data.path FILE_OR_CLONES] [--seed N] [--public]",
+    "push": "NAME_OR_DIR owner/repo [--data.path FILE_OR_CLONES] [--seed N] [--public] [--force]",
     "fetch": "NAME",
 }
+_PUBLIC = "Make a new repo public, or push to one that is."
+_FORCE = "Replace files that were written or edited on the hub."
 
 
 def main(arguments: Sequence[str]) -> int:
@@ -68,13 +70,15 @@ def _push_folder(name: str, arguments: Sequence[str]) -> None:
 
     parser = ArgumentParser(prog=f"zoo data push {name}")
     parser.add_argument("repo", metavar="owner/repo")
-    parser.add_argument("--public", action="store_true", help="make a new repo public")
+    parser.add_argument("--public", action="store_true", help=_PUBLIC)
+    parser.add_argument("--force", action="store_true", help=_FORCE)
     options = parser.parse_args(arguments)
-    dataset, manifest = publishing.read(Path(name).expanduser(), name)
+    folder, repo, private = Path(name).expanduser(), options.repo, not options.public
+    dataset, manifest = publishing.read(folder, name)
     if not manifest:
         raise ZooError(f"{name} was not written by zoo data build.")
-    files = publishing.serialise(options.repo, dataset, manifest)
-    print(f"{options.repo}@{publishing.upload(files, options.repo, not options.public, None)}")
+    commit = publishing.upload(dataset, manifest, folder, repo, private, None, options.force)
+    print(f"{repo}@{commit}")
 
 
 def _publish(action: str, name: str, arguments: Sequence[str]) -> None:
@@ -82,6 +86,7 @@ def _publish(action: str, name: str, arguments: Sequence[str]) -> None:
 
     from datamodules.base import CorpusDataModule
     from datamodules.origins import fetched
+    from datamodules.publishing import CorpusFolder
     from datamodules.upstream.fetching import convert
     from zoo.commands.config_parser import ConfigParser
 
@@ -93,7 +98,8 @@ def _publish(action: str, name: str, arguments: Sequence[str]) -> None:
         add("--overwrite", action="store_true", help="Replace the corpus in --output.")
     else:
         add("repo", type=str, help="owner/repo")
-        add("--public", action="store_true", help="Make a new repo public.")
+        add("--public", action="store_true", help=_PUBLIC)
+        add("--force", action="store_true", help=_FORCE)
     add("--seed", type=int, default=0, help="Seeds the generator or the split.")
     parser.add_subclass_arguments(CorpusDataModule, "data", required=True)
     given = ConfigArguments(arguments)
@@ -102,6 +108,9 @@ def _publish(action: str, name: str, arguments: Sequence[str]) -> None:
     )
     options = parser.parse_args(["--data", json.dumps(config.get("data")), *given.options])
     data: Any = parser.instantiate_data(options)
+    if action == "build":
+        with CorpusFolder(options.output, options.overwrite, data.input_files):
+            pass  # a refusal comes before any download or conversion
     with TemporaryDirectory() as scratch:
         if corpus and not corpus.is_generated and data.path != name:
             if (local := Path(data.path).expanduser()).is_dir():
@@ -113,7 +122,8 @@ def _publish(action: str, name: str, arguments: Sequence[str]) -> None:
             card = {key: own for key, own in config.get("card", {}).items() if key in keys}
             data.origin = data.origin._replace(card=card)
         if action == "push":
-            print(f"{options.repo}@{data.push_to_hub(options.repo, private=not options.public)}")
+            commit = data.push_to_hub(options.repo, private=not options.public, force=options.force)
+            print(f"{options.repo}@{commit}")
         else:
             data.save_dataset(options.output, options.overwrite)
             log.info("Saved %s in %s", data.manifest()["description"], options.output)

@@ -1,6 +1,7 @@
 """`zoo demo`"""
 
 import logging
+import shlex
 from argparse import Namespace
 from pathlib import Path
 
@@ -19,10 +20,12 @@ def main(options: Namespace) -> int:
         raise ZooError("Two of the models have the same name. Rename a folder.")
     models = dict(zip(names, map(load, given), strict=True))
     if options.space is not None:
-        write_space(models, Path(options.space).expanduser())
+        write_space(models, folder := Path(options.space).expanduser())
+        place = shlex.quote(f"./{folder}" if str(folder).startswith("-") else str(folder))
         log.info(
-            "Wrote %s. Upload it with: hf upload OWNER/NAME DIR --repo-type space", options.space
+            "Wrote %s. Upload it under a new name, as a public Space would stay public:", folder
         )
+        log.info("hf upload OWNER/NAME %s --repo-type space --private", place)
         return 0
     page = launch(
         models,

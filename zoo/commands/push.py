@@ -15,6 +15,7 @@ def main(options: Namespace) -> int:
             "Give a model and a repo, as in: zoo push my-model owner/repo. Or --all OWNER."
         )
     for name, repo in repos.items():
-        commit = load(name, options.revision).push_to_hub(repo, private=not options.public)
+        model = load(name, options.revision)
+        commit = model.push_to_hub(repo, private=not options.public, force=options.force)
         print(f"{repo}@{commit}", flush=True)
     return 0

@@ -4,11 +4,11 @@ import logging
 from collections.abc import Sequence
 from importlib import import_module
 from inspect import signature
-from pathlib import Path
 
 from zoo.commands import configs
+from zoo.commands.stopping import stoppable
 from zoo.io.errors import ZooError, did_you_mean
-from zoo.studies import STUDIES
+from zoo.studies import FIGURES, STUDIES
 
 log = logging.getLogger(__name__)
 
@@ -34,7 +34,7 @@ def main(arguments: Sequence[str]) -> int:
 def _run(name: str, arguments: Sequence[str]) -> None:
     from zoo.commands.config_parser import ConfigParser, placed
     from zoo.runtime.threads import one_core_each
-    from zoo.studies.study import REPORT, RESULTS, write
+    from zoo.studies.study import REPORT, StudyFolder
     from zoo.training.quiet import quiet_lightning
 
     study = import_module(STUDIES[name]).STUDY
@@ -59,12 +59,11 @@ def _run(name: str, arguments: Sequence[str]) -> None:
 
     if study.model and (not 1 <= settings.networks <= MAX_NETWORKS or settings.epochs < 1):
         raise ZooError(f"Give from 1 to {MAX_NETWORKS} --networks, and 1 or more --epochs.")
-    output = Path(settings.output).expanduser()
-    output.mkdir(parents=True, exist_ok=True)
-    if not settings.overwrite and any((output / file).exists() for file in (RESULTS, REPORT)):
-        raise ZooError(f"{output} already holds results. Add --overwrite to replace them.")
-    with quiet_lightning(), placed(settings) as device, one_core_each():
-        findings = study.run(type(settings)(**vars(settings.clone()), device=device))
-    print(write(study, findings, output, configs.command_line(["reproduce", name], arguments)))
-    (output / "settings.yaml").write_text(parser.reusable(settings), encoding="utf-8")
-    log.info("Wrote %s", output / REPORT)
+    config, inputs = parser.reusable(settings), configs.input_paths(arguments, settings)
+    command = configs.command_line(["reproduce", name], arguments)
+    folder = StudyFolder(settings.output, FIGURES[name], settings.overwrite, inputs)
+    with stoppable("A study keeps no partial results, so run it again from the start."), folder:
+        with quiet_lightning(), placed(settings) as device, one_core_each():
+            findings = study.run(type(settings)(**vars(settings.clone()), device=device))
+        print(folder.save(study, findings, command, config))
+    log.info("Wrote %s", folder.path / REPORT)

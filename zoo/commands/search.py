@@ -13,6 +13,7 @@ from zoo.commands import configs
 from zoo.commands.config_parser import ConfigParser, placed
 from zoo.commands.printing import format_scores
 from zoo.commands.search_folder import SearchFolder
+from zoo.commands.stopping import stoppable
 from zoo.io.errors import ZooError
 from zoo.nas import Search, Settings
 
@@ -47,8 +48,10 @@ def main(arguments: Sequence[str]) -> int:
     if isinstance(options.card.get("examples"), str):
         options.card["examples"] = [options.card["examples"]]
     card = {**data.card, **options.card, "command": configs.command_line(["search"], arguments[1:])}
-    inputs = given.input_paths(options)
-    with SearchFolder(options.output, options.overwrite, options.resume, inputs) as folder:
+    inputs = [*given.input_paths(options), *data.input_files, *data.origin.files]
+    folder = SearchFolder(options.output, options.overwrite, options.resume, inputs)
+    again = "with --resume in place of --overwrite" if options.overwrite else "with --resume"
+    with stoppable(f"To carry on from the last generation, repeat the command {again}."), folder:
         card["split"] = data.fingerprint
         with placed(options) as device:
             search = Search(data, settings, device, follow_global_seed=False)

@@ -46,6 +46,13 @@ def saved_checksums(name: str, manifest: Mapping[str, Any]) -> dict[str, str] | 
     return sums
 
 
+def edited_file(path: Path, manifest: Mapping[str, Any]) -> bytes | None:
+    """Returns the file's content, unless it is missing or known to be as it was saved."""
+    sums = manifest.get(KEY)
+    saved = sums.get(path.name) if isinstance(sums, dict) else None
+    return None if file_checksum(path) in (None, saved) else path.read_bytes()
+
+
 def _encoded(manifest: Mapping[str, Any]) -> bytes:
     text = json.dumps(manifest, ensure_ascii=False, separators=(",", ":"))
     return f"{text}\n".encode(errors="backslashreplace")

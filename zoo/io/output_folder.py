@@ -18,7 +18,7 @@ from itertools import count, takewhile
 from pathlib import Path
 from typing import Any, Self
 
-from zoo.io.checksums import checksum, file_checksum
+from zoo.io.checksums import checksum, file_checksum, saved_checksums
 from zoo.io.errors import ZooError
 from zoo.io.files import Inputs, check_not_input, input_files, is_among, replacing
 
@@ -103,6 +103,13 @@ class OutputFolder:
     def accept_unrecorded(self, names: Iterable[str]) -> None:
         """Lets these files of an older release make way, though they may have been edited."""
         self._accepted |= {name: [] for name in self.existing(names)}
+
+    def accept_saved(self, name: str, manifest: Mapping[str, Any], files: Iterable[str]) -> None:
+        """Lets the files of a model or a corpus be replaced, if its manifest shows no change."""
+        if (sums := saved_checksums(name, manifest)) is None:
+            self.accept_unrecorded(files)
+        else:
+            self.accept({file: sums.get(file, "unknown") for file in files})
 
     def existing(self, names: Iterable[str]) -> list[str]:
         return [name for name in names if os.path.lexists(self.path / name)]

@@ -4,8 +4,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-import yaml
-
+from zoo.io.repos import card_text, hub_facts
 from zoo.tasks import MEANINGS
 from zoo.tasks.scores import explain
 
@@ -13,11 +12,6 @@ _FINE_TUNING = {
     "before": "The earlier model, on the new test rows",
     "learned": "These weights, on new rows that they were trained on",
 }
-_LANGUAGE = re.compile("[a-z]{2,3}")
-_LICENCE = re.compile(
-    r"mit|apache-2\.0|bsd-[23]-clause|[al]?gpl-3\.0|mpl-2\.0|cc0-1\.0|odbl|unlicense|unknown"
-    r"|cc-by(-nc)?(-sa)?-[34]\.0|cc-by(-nc)?-nd-4\.0"
-)
 
 
 def passed_on(cards: Sequence[Mapping[str, Any]], keys: Sequence[str]) -> dict[str, Any]:
@@ -37,41 +31,21 @@ def further_card(old: Mapping[str, Any], new: Mapping[str, Any]) -> dict[str, An
     return card | passed_on([old, new], ("license", "credit"))
 
 
-def _hub_facts(card: Mapping[str, Any]) -> dict[str, str]:
-    """The hub refuses a card whose header has a licence or a language that it does not know."""
-    facts = {}
-    if _LANGUAGE.fullmatch(language := str(card.get("language", "")).lower()):
-        facts["language"] = language
-    if "license" in card:
-        licence = "-".join(str(card["license"]).lower().split())
-        facts["license"] = licence if _LICENCE.fullmatch(licence) else "other"
-    return facts
-
-
 def render_card(name: str, description: dict[str, Any], outputs: Sequence[str]) -> str:
     """`outputs` holds the model's answers to the card's examples."""
-    card = description["card"]
+    from huggingface_hub import EvalResult, ModelCardData
+
+    card, task = description["card"], description["task"]
     scores = {score.name: score.value for score in explain(card.get("metrics", {}))}
-    header = {
-        "library_name": "connectionist-zoo",
-        "tags": ["pytorch-lightning", description["task"]],
-        **_hub_facts(card),
-    }
-    if scores:
-        header["model-index"] = [
-            {
-                "name": name,
-                "results": [
-                    {
-                        "task": {"type": description["task"]},
-                        "dataset": {"name": card.get("data", "held-out rows"), "type": "custom"},
-                        "metrics": [{"type": k, "value": v} for k, v in scores.items()],
-                    }
-                ],
-            }
-        ]
-    front = yaml.safe_dump(header, allow_unicode=True, sort_keys=False)
-    return f"---\n{front}---\n\n" + "\n\n".join(_blocks(name, description, scores, outputs)) + "\n"
+    rows = card.get("data", "held-out rows")
+    header = ModelCardData(
+        library_name="connectionist-zoo",
+        tags=["pytorch-lightning", task],
+        model_name=name if scores else None,
+        eval_results=[EvalResult(task, "custom", rows, *score) for score in scores.items()] or None,
+        **hub_facts(card),
+    )
+    return card_text(header, list(_blocks(name, description, scores, outputs)))
 
 
 def _blocks(

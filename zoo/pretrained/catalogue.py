@@ -1,23 +1,20 @@
 """The bundled models, and what a name stands for."""
 
-import re
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
 from zoo.io.errors import ZooError, did_you_mean
+from zoo.io.repos import is_local, match_repo
 from zoo.pretrained import folder
 
 _PACKAGE = Path(__file__).parent.parent
 # A wheel holds the checkpoints inside the package; a checkout keeps them beside it.
 BUNDLED = (_PACKAGE if (_PACKAGE / "checkpoints").is_dir() else _PACKAGE.parent) / "checkpoints"
 
-# What ends like a file's name is taken for one.
-_REPO = re.compile(r"(\w[\w.-]*/\w[\w.-]*(?<!\.ckpt))(?:@(.+))?", re.ASCII)
-
 
 def list_models() -> list[str]:
-    """The names of the bundled models."""
+    """Returns the names of the bundled models."""
     return sorted(config.parent.name for config in BUNDLED.glob(f"*/{folder.CONFIG}"))
 
 
@@ -34,16 +31,15 @@ def summarise(name: str) -> dict[str, Any]:
 
 
 def locate(name: str | PathLike[str], revision: str | None, token: str | None) -> Path:
-    """A folder or a checkpoint on this machine, after a download if need be."""
+    """Returns a folder or a checkpoint on this machine, after a download if need be."""
     path = Path(name).expanduser()
-    repo = _REPO.fullmatch(name) if isinstance(name, str) else None
-    if revision is not None and not (repo and repo[2] in (None, revision)):
+    repo = match_repo(name, file_endings="ckpt")
+    if revision is not None and not (repo and repo["revision"] in (None, revision)):
         raise ZooError(f"A revision goes with a plain owner/repo on the hub, not {str(name)!r}.")
-    # A slip in the name of a local folder must not fetch a stranger's model.
-    if repo and (revision or not (path.exists() or (path.parent.is_dir() and not repo[2]))):
+    if repo and (revision or not is_local(repo)):
         from zoo.pretrained.hub import download
 
-        return download(repo[1], revision or repo[2], token)
+        return download(repo["repo"], revision or repo["revision"], token)
     if isinstance(name, str) and name in list_models():
         if folder.holds_model(path) and path.resolve() != (BUNDLED / name).resolve():
             raise ZooError(

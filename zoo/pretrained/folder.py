@@ -12,15 +12,16 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from zoo.io.checksums import KEY, checksum, saved_checksums, with_manifest
+from zoo.io.checksums import KEY, checksum, with_manifest
 from zoo.io.errors import ZooError
 from zoo.io.output_folder import PENDING, OutputFolder
+from zoo.io.repos import CARD
 
 if TYPE_CHECKING:
     from torch import Tensor
 
 FORMAT_VERSION = 1
-CONFIG, WEIGHTS, CARD = "config.json", "model.safetensors", "README.md"
+CONFIG, WEIGHTS = "config.json", "model.safetensors"
 FILES = CONFIG, WEIGHTS, CARD
 MAX_CONFIG_BYTES = 2**25
 _CARD_TYPES = {"metrics": dict, "examples": list, "classes": list, "name": str, "command": str}
@@ -101,18 +102,12 @@ class ModelFolder(OutputFolder):
         """Lets the model that is here be replaced, whichever run saved it."""
         if names := self.existing(FILES):
             try:
-                sums = saved_checksums(CONFIG, read_config(self.path))
+                self.accept_saved(CONFIG, read_config(self.path), FILES)
             except ZooError:
-                if self.replaceable(names) == names:
-                    return
                 raise ZooError(
                     f"{self.path / names[0]} is not part of a model that this release reads, and "
                     "saving would replace it. Choose another folder."
                 ) from None
-            if sums is None:
-                self.accept_unrecorded(FILES)
-            else:
-                self.accept({name: sums.get(name, "edited") for name in FILES})
 
     def model_files(self, model: Any) -> dict[str, bytes]:
         return model.folder_files(model.card.get("name") or self.path.resolve().name)

@@ -1,72 +1,33 @@
-"""Downloads and uploads model folders through huggingface_hub, with its cache and tokens."""
+"""Downloads and uploads model folders."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
-from huggingface_hub import CommitOperationAdd, HfApi, errors, hf_hub_download
+from huggingface_hub import hf_hub_download
 
+from zoo.io.checksums import edited_file
 from zoo.io.errors import ZooError
-from zoo.pretrained import folder
+from zoo.io.hub import Layout, explained
+from zoo.pretrained.folder import CARD, CONFIG, FILES, WEIGHTS, current, read_config
 
-_LOG_IN = "log in with `hf auth login`, or set HF_TOKEN"
-
-
-@contextmanager
-def explained(repo: str, revision: str | None = None) -> Iterator[None]:
-    """Turns the client's errors into one message each."""
-    try:
-        yield
-    except errors.GatedRepoError:
-        raise ZooError(f"{repo} is gated. Ask for access on its page, and {_LOG_IN}.") from None
-    except errors.RepositoryNotFoundError:
-        raise ZooError(
-            f"There is no folder {repo!r} here, and no such repo on the hub. If it is private, "
-            f"{_LOG_IN}."
-        ) from None
-    except errors.RevisionNotFoundError:
-        raise ZooError(f"{repo} has no revision {revision or 'main'!r}.") from None
-    except errors.RemoteEntryNotFoundError as error:
-        name = error.response.url.path.rpartition("/")[2]
-        raise ZooError(f"{repo} is not a connectionist-zoo model: it has no {name}.") from None
-    except errors.LocalEntryNotFoundError:
-        raise ZooError(
-            f"There is no folder {repo!r} here, and no such model in the hub's cache. The hub "
-            "itself cannot be reached, or HF_HUB_OFFLINE is set."
-        ) from None
-    except ZooError:
-        raise
-    except (errors.HTTPError, OSError, ValueError) as error:
-        status = getattr(getattr(error, "response", None), "status_code", None)
-        cause = f"no permission; {_LOG_IN}" if status in (401, 403) else str(error)
-        raise ZooError(f"The transfer of {repo} failed: {' '.join(cause.split())}") from None
+MODEL = Layout("model", CONFIG, FILES, read_config)
 
 
 def download(repo: str, revision: str | None, token: str | None) -> Path:
-    """The folder in the cache. The weights come only if the config is one of ours."""
-    with explained(repo, revision):
-        directory = Path(
-            hf_hub_download(repo, folder.CONFIG, revision=revision, token=token)
-        ).parent
-        folder.read_config(directory, repo)
+    """Returns the folder in the cache. The weights come only if the config is one of ours."""
+    with explained(repo, MODEL.kind, revision):
+        directory = Path(hf_hub_download(repo, CONFIG, revision=revision, token=token)).parent
+        read_config(directory, repo)
         # The folder is named after its commit, so both files are of one, even if a branch moves.
-        hf_hub_download(repo, folder.WEIGHTS, revision=directory.name, token=token)
+        hf_hub_download(repo, WEIGHTS, revision=directory.name, token=token)
     return directory
 
 
-def upload(files: dict[str, bytes], repo: str, private: bool, token: str | None) -> str:
-    """Makes one commit, and returns its hash. A repo that exists keeps its visibility."""
-    api = HfApi(token=token)
-    with explained(repo):
-        repo = api.create_repo(repo, private=private, exist_ok=True).repo_id
-        names = {*api.list_repo_files(repo)} - {".gitattributes", folder.CARD}
-        if names and folder.CONFIG not in names:
-            raise ZooError(f"{repo} holds {min(names)}, and no model of ours. Choose another repo.")
-        if names:
-            present = Path(api.hf_hub_download(repo, folder.CONFIG)).parent
-            try:
-                folder.read_config(present, repo)
-            except ZooError as error:
-                raise ZooError(f"{error} Pushing would replace it. Choose another repo.") from None
-        additions = [CommitOperationAdd(name, content) for name, content in files.items()]
-        return api.create_commit(repo, additions, commit_message="Upload the model").oid
+def edited_card(directory: Path | None, card: Mapping[str, Any]) -> bytes | None:
+    """Returns the README in a model's folder, if it was edited and is still about that model."""
+    with suppress(ZooError):  # the folder may be gone
+        if directory and (config := read_config(directory))["card"] == card:
+            return edited_file(current(directory, CARD), config)
+    return None

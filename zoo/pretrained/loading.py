@@ -25,7 +25,9 @@ def load_path(path: Path) -> Model:
         weights = load(folder.read_weights(file, config))
     except SafetensorError as error:
         raise ZooError(f"{file} is damaged or cut short: {error}") from None
-    return build(config, weights, file)
+    model = build(config, weights, file)
+    model.loaded_from = path.resolve()
+    return model
 
 
 def read_checkpoint(path: Path) -> dict[str, Any]:

@@ -14,3 +14,19 @@ STUDIES = {
     "nas-ablation": "zoo.studies.nas.ablation",
     "nas-recurrent": "zoo.studies.nas.recurrent",
 }
+
+# The figures that each study draws, so that a file in their way is noticed before it runs.
+FIGURES = {
+    "mcnam-rules": ["figure-2", "learning-curves"],
+    "mcnam-sharing": ["sharing"],
+    "mcnam-adaptive": ["assignments"],
+    "mcnam-beyond": ["accuracy", "learning-curves"],
+    "mcnam-self-organising": ["assignments"],
+    "mcnam-lesions": ["lesions"],
+    "parser-dynamics": ["figure-3", "figure-4"],
+    "parser-generalisation": ["generalisation"],
+    "parser-noise": ["training-sentences", "new-sentences"],
+    "nas-paper": ["figure-2", "figure-3", "figure-4", "figure-5"],
+    "nas-ablation": ["ablation"],
+    "nas-recurrent": ["lengths", "found"],
+}

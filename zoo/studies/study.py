@@ -2,13 +2,15 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
+from io import BytesIO
 from typing import Any, NamedTuple
 
 from matplotlib.figure import Figure
 from pandas import DataFrame
 
-from zoo.io.files import write_csv
+from zoo.io.errors import ZooError
+from zoo.io.files import Inputs, csv_bytes
+from zoo.io.output_folder import RECORD, OutputFolder
 
 RESULTS, REPORT = "results.csv", "report.md"
 
@@ -55,25 +57,41 @@ class Study:
     claimant: str = "The paper's claim"
 
 
-def write(study: Study, findings: Findings, directory: Path, command: str) -> str:
-    """Returns the table of claims."""
-    directory.mkdir(parents=True, exist_ok=True)
-    write_csv(findings.results, directory / RESULTS)
-    claims = _table(
-        [study.claimant, "Our result", "Verdict"],
-        [(claim.statement, claim.result, claim.verdict) for claim in findings.claims],
-    )
-    blocks = [f"# {study.title}", f"    {command}", study.method, "## Claims"]
-    blocks.append(claims if findings.claims else "These settings test none of the claims.")
-    for heading, table in findings.tables.items():
-        table = table.reset_index()
-        blocks += [f"## {heading}", _table(table.columns, table.itertuples(index=False))]
-    blocks.append("## Figures")
-    for name, figure in findings.figures.items():
-        figure.savefig(directory / f"{name}.png", dpi=120)
-        blocks.append(f"![{figure.get_suptitle()}]({name}.png)")
-    (directory / REPORT).write_text("\n\n".join(blocks) + "\n", encoding="utf-8")
-    return claims
+class StudyFolder(OutputFolder):
+    def __init__(self, path: str, figures: Iterable[str], overwrite: bool, inputs: Inputs) -> None:
+        super().__init__(path, inputs, record=RECORD, config="settings.yaml")
+        self.names = [RESULTS, REPORT, *(f"{name}.png" for name in figures)]
+        self.overwrite = overwrite
+
+    def check_start(self) -> None:
+        results = self.existing([RESULTS, REPORT])
+        if results and not self.overwrite:
+            raise ZooError(f"{self.path} already holds results. Add --overwrite to replace them.")
+        if results == [RESULTS, REPORT] and not self.record():
+            self.accept_unrecorded([*self.names, *self.configs])
+        self.check([*self.names, self.config_name()])
+
+    def save(self, study: Study, findings: Findings, command: str, config: str) -> str:
+        """Writes the results, figures, report and settings, and returns the table of claims."""
+        files = {RESULTS: csv_bytes(findings.results)}
+        claims = _table(
+            [study.claimant, "Our result", "Verdict"],
+            [(claim.statement, claim.result, claim.verdict) for claim in findings.claims],
+        )
+        blocks = [f"# {study.title}", f"    {command}", study.method, "## Claims"]
+        blocks.append(claims if findings.claims else "These settings test none of the claims.")
+        for heading, table in findings.tables.items():
+            table = table.reset_index()
+            blocks += [f"## {heading}", _table(table.columns, table.itertuples(index=False))]
+        blocks.append("## Figures")
+        for name, figure in findings.figures.items():
+            figure.savefig(image := BytesIO(), format="png", dpi=120)
+            files[f"{name}.png"] = image.getvalue()
+            blocks.append(f"![{figure.get_suptitle()}]({name}.png)")
+        files[REPORT] = ("\n\n".join(blocks) + "\n").encode()
+        self.write(files, stale=self.replaceable(self.matching("*.png")))
+        self.write_config(config)
+        return claims
 
 
 def _table(header: Sequence[Any], rows: Iterable[Sequence[Any]]) -> str:

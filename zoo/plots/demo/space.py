@@ -1,17 +1,21 @@
 """Writes the page as a folder that runs as a Hugging Face Space."""
 
 import json
-import shutil
+import re
+import sys
 from collections.abc import Mapping
 from importlib.metadata import requires, version
 from pathlib import Path
 from typing import Any
 
-import yaml
+from huggingface_hub import SpaceCardData
 
 import zoo
 from zoo.io.errors import ZooError
+from zoo.io.output_folder import LOCK, SCRATCH, OutputFolder
+from zoo.io.repos import CARD, card_text
 
+_SKIPPED = {"__pycache__", "checkpoints", "commands", "configs", "studies"}
 APP = """import json
 from pathlib import Path
 
@@ -25,22 +29,47 @@ launch({name: load(folder / str(number)) for number, name in enumerate(names)})
 
 
 def write_space(models: Mapping[str, Any], directory: Path) -> None:
-    """It holds the package and the models, so it needs nothing but the libraries."""
-    if directory.exists() and any(own.name != ".git" for own in directory.iterdir()):
-        raise ZooError(f"{directory} is not empty. Choose a new folder.")
-    skipped = shutil.ignore_patterns("__pycache__", "checkpoints", "commands", "configs", "studies")
-    shutil.copytree(Path(zoo.__file__).parent, directory / "zoo", ignore=skipped)
-    for number, model in enumerate(models.values()):
-        model.save_pretrained(directory / "models" / str(number))
-    header = {"title": "connectionist-zoo", "sdk": "gradio", "sdk_version": version("gradio")}
-    header |= {"python_version": "3.11", "app_file": "app.py"}
-    needs = [own for own in requires("connectionist-zoo") or () if "extra ==" not in own]
+    """The Space holds the package and the models, so it needs nothing but the libraries."""
+    with OutputFolder(directory) as folder:
+        # The whole folder will be uploaded, so it may hold nothing else.
+        if {*folder.matching("*")} - {".git", LOCK, SCRATCH}:
+            raise ZooError(f"{directory} is not empty. Choose a new folder.")
+        folder.write(_files(models))
+
+
+def _files(models: Mapping[str, Any]) -> dict[str, bytes]:
+    header = SpaceCardData(
+        title="connectionist-zoo",
+        sdk="gradio",
+        sdk_version=version("gradio"),
+        python_version=f"{sys.version_info.major}.{sys.version_info.minor}",
+        app_file="app.py",
+    )
     files = {
-        "app.py": APP,
-        "models/names.json": json.dumps(list(models)),
-        "requirements.txt": "\n".join(needs) + "\n",
-        "README.md": f"---\n{yaml.safe_dump(header)}---\n\nEach folder in `models` has a card, "
-        "with its licence and credit.\n",
+        "app.py": APP.encode(),
+        "models/names.json": json.dumps(list(models)).encode(),
+        "requirements.txt": _requirements().encode(),
+        CARD: card_text(
+            header, ["Each folder in `models` has a card, with its licence and credit."]
+        ).encode(),
     }
-    for name, content in files.items():
-        (directory / name).write_text(content, encoding="utf-8")
+    package = Path(zoo.__file__).parent
+    for file in filter(Path.is_file, package.rglob("*")):
+        if _SKIPPED.isdisjoint((inner := file.relative_to(package)).parts):
+            files[f"zoo/{inner.as_posix()}"] = file.read_bytes()
+    for number, model in enumerate(models.values()):
+        for name, content in model.folder_files(model.card.get("name") or str(number)).items():
+            files[f"models/{number}/{name}"] = content
+    return files
+
+
+def _requirements() -> str:
+    """Pins the versions in use here, with torch's CPU build, as PyPI's would bring CUDA."""
+    lines = ["--extra-index-url https://download.pytorch.org/whl/cpu"]
+    for requirement in requires("connectionist-zoo") or ():
+        if "extra ==" not in requirement and (
+            match := re.match(r"([\w.-]+)(\[.*?])?", requirement)
+        ):
+            release = version(match[1]).partition("+")[0]
+            lines.append(f"{match[0]}=={release}{'+cpu' * (match[1] == 'torch')}")
+    return "\n".join(lines) + "\n"
