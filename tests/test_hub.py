@@ -3,11 +3,14 @@
 import json
 import os
 import subprocess
+import sys
+from pathlib import Path
 
 import pytest
-from huggingface_hub import ModelCard
+from huggingface_hub import DatasetCard, ModelCard
 
 from zoo import ZooError, list_models, load
+from zoo.pretrained.card import further_card
 from zoo.pretrained.catalogue import BUNDLED
 
 NAME = "mcnam-v2-suffix"
@@ -103,3 +106,86 @@ def test_the_whole_zoo_is_pushed(zoo, hub):
     assert len(zoo("push", "--all", "all").out.splitlines()) == len(list_models())
     for name in list_models():
         assert load(f"all/{name}").card == load(name).card
+
+
+@pytest.fixture(params=["model", "dataset"])
+def pushing(request, zoo, hub):
+    """A folder `mine`, the command that pushes it, and the key of its repo on the hub."""
+    repo = f"me/{request.node.originalname}"
+    if request.param == "model":
+        load(NAME).save_pretrained("mine")
+        return ("push", "mine", repo), ("model", repo)
+    zoo("data", "build", "word-order-korean", "--output", "mine")
+    return ("data", "push", "mine", repo), ("dataset", repo)
+
+
+def add_to_card(text):
+    card = Path("mine/README.md")
+    card.write_bytes(card.read_bytes() + text)
+    return card.read_bytes()
+
+
+def test_a_public_repo_must_be_asked_for(zoo, refused, hub, pushing):
+    push, key = pushing
+    hub.add(key[1], {}, key[0], private=False)
+    assert "is public" in refused(*push) and "is public" in refused(*push, "--force")
+    assert not hub.repos[key].files and zoo(*push, "--public").code == 0
+
+
+def test_what_people_wrote_on_the_hub_stays(zoo, refused, hub, pushing):
+    push, key = pushing
+    hub.add(key[1], {"README.md": b"By hand"}, key[0], private=True)
+    repo = hub.repos[key]
+    assert "README.md" in refused(*push) and repo.files == {"README.md": b"By hand"}
+    assert zoo(*push, "--force").code == zoo(*push).code == 0
+    pushed = repo.files | {"notes.txt": b"mine"}
+    for name in pushed.keys() - {"notes.txt"}:
+        commit = repo.commit(pushed | {name: pushed[name] + b" "})
+        assert name in refused(*push) and [*repo.commits][-1] == commit
+    repo.commit(pushed)
+    assert zoo(*push).code == 0 and repo.files == pushed
+
+
+def test_edits_to_the_local_card_are_pushed(zoo, refused, hub, pushing):
+    push, key = pushing
+    generated = Path("mine/README.md").read_bytes()
+    Path("mine/notes.txt").write_text("private")
+    assert zoo(*push).code == 0
+    for text in b"One edit", b"Another":
+        card = add_to_card(text)
+        assert zoo(*push).code == 0 and hub.repos[key].files["README.md"] == card
+    assert "notes.txt" not in hub.repos[key].files
+    Path("mine/README.md").write_bytes(generated)
+    assert "by hand" in refused(*push)
+
+
+@pytest.mark.parametrize("header", ["license: ask me", "a: [", "just words"])
+def test_a_refused_card_leaves_no_repo(refused, hub, pushing, header):
+    push, key = pushing
+    Path("mine/README.md").write_text(f"---\n{header}\n---\nText")
+    assert refused(*push) and key not in hub.repos
+
+
+def test_an_edited_card_is_not_passed_on_to_another_model(zoo, hub):
+    load(NAME).save_pretrained("mine")
+    add_to_card(b"About the first model")
+    model = load("mine")
+    model.card = further_card(model.card, {})
+    model.push_to_hub("me/further")
+    assert b"About the first" not in hub.repos["model", "me/further"].files["README.md"]
+
+
+def test_a_corpus_with_a_users_words_for_its_licence_is_pushed(zoo, hub, toy_file):
+    card = "card: {license: Ask me first, language: Old Norse}"
+    Path("mine.yaml").write_text(f"extends: mcnam-unimorph\ndata: {{path: {toy_file}}}\n{card}")
+    assert zoo("data", "push", "mine.yaml", "me/norse").code == 0
+    card = DatasetCard(hub.repos["dataset", "me/norse"].files["README.md"].decode())
+    assert (card.data.license, card.data.language) == ("other", None) and "Ask me" in card.text
+
+
+def test_local_models_do_without_the_hubs_library():
+    code = (
+        "import sys, zoo.commands.main as cli; cli.main(['list']); import zoo.pretrained.card;"
+        "cli.main(['run', 'no-such-model', 'x']); assert 'huggingface_hub' not in sys.modules"
+    )
+    subprocess.run([sys.executable, "-c", code], check=True, capture_output=True)

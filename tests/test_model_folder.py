@@ -8,7 +8,10 @@ import torch
 from huggingface_hub import ModelCard
 from safetensors.torch import load_file, save_file
 
-from zoo import ZooError, load
+from zoo import ZooError, list_models, load
+from zoo.io.checksums import file_checksum, saved_checksums
+from zoo.pretrained.catalogue import BUNDLED
+from zoo.pretrained.folder import read_config
 
 FORMAT_1 = Path(__file__).parent / "data" / "format-1"
 
@@ -145,3 +148,17 @@ def test_a_folder_with_a_bundled_name_is_not_passed_over(folder, monkeypatch):
     with pytest.raises(ZooError, match="both a bundled model and a folder"):
         load("mcnam-fin")
     assert load("./mcnam-fin").knows("keki")
+
+
+def test_weights_with_a_zeroed_tail_are_refused(tmp_path):
+    load("nas-korean").save_pretrained(tmp_path)
+    weights = tmp_path / "model.safetensors"
+    weights.write_bytes(weights.read_bytes()[:-16] + bytes(16))
+    with pytest.raises(ZooError, match="does not have the checksum"):
+        load(tmp_path)
+
+
+@pytest.mark.parametrize("name", list_models())
+def test_a_bundled_model_has_the_checksums_of_its_three_files(name):
+    found = {file.name: file_checksum(file) for file in (BUNDLED / name).iterdir()}
+    assert saved_checksums("config.json", read_config(BUNDLED / name)) == found

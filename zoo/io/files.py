@@ -21,10 +21,12 @@ Inputs = Iterable[str | os.PathLike[str] | None]
 def input_files(inputs: Inputs) -> list[Path]:
     """Returns the files among the inputs. A folder stands for the model or the corpus in it."""
     paths = [Path(os.path.expanduser(path)) for path in inputs if path]
-    files = [path for path in paths if os.path.isfile(path)]
-    for folder in filter(os.path.isdir, paths):
-        files += filter(os.path.isfile, [*folder.glob("*"), *folder.glob("data/*")])
-    return files
+    for folder in filter(os.path.isdir, paths.copy()):
+        if (folder / "model.safetensors").exists():  # figures and exports may lie beside a model
+            paths += [folder / name for name in ("config.json", "model.safetensors", "README.md")]
+        else:
+            paths += [*folder.glob("*"), *folder.glob("data/*")]
+    return list(filter(os.path.isfile, paths))
 
 
 def is_among(path: Path, files: Iterable[Path]) -> bool:

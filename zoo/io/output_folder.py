@@ -190,8 +190,8 @@ class OutputFolder:
     def write_config(self, text: str) -> None:
         name, content = self.config_name(), text.encode()
         is_unchanged = file_checksum(self.path / self.configs[0]) == checksum(content)
-        if is_unchanged or name == self.configs[0]:
-            self.remove(self.replaceable(self.configs[1:]))
+        if (is_unchanged or name == self.configs[0]) and self.replaceable(self.configs[1:]):
+            self.remove(self.configs[1:])
         if file_checksum(self.path / name) != checksum(content) and not is_unchanged:
             if name != self.configs[0]:
                 log.info("The config stays as it is. This run's is %s", self.path / name)
@@ -200,15 +200,16 @@ class OutputFolder:
 
     def move(self, name: str, target: str) -> None:
         """Renames one of our files."""
-        self._keep_others([target])
-        self.claim({target: name})
+        self.remove([target])
+        self._store({target: file_checksum(self.path / name)})
         (self.path / target).parent.mkdir(parents=True, exist_ok=True)
         (self.path / name).replace(self.path / target)
         self.remove([name])
 
-    def claim(self, sources: Mapping[str, str]) -> None:
-        """Records each name as ours, with the present content of its source."""
-        self._store({name: file_checksum(self.path / sources[name]) for name in sources})
+    def claim(self, names: Iterable[str]) -> None:
+        """Records files that a library has written for us."""
+        if sums := {name: file_checksum(self.path / name) for name in names}:
+            self._store(sums)
 
     def remove(self, names: Iterable[str]) -> None:
         """Removes files, and the folders that this leaves empty."""
@@ -220,7 +221,7 @@ class OutputFolder:
 
     def _store(self, changes: Mapping[str, str | None]) -> None:
         """Gives each of these files one checksum in the record, or with None forgets the file."""
-        if self._record_name and (changes or self._accepted):
+        if self._record_name:
             record = {name: sums for name, sums in self.record().items() if name not in changes}
             record |= {name: [value] for name, value in changes.items() if value}
             with replacing(self.path / self._record_name) as partial:

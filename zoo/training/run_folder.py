@@ -91,8 +91,7 @@ class RunFolder(RunOutput):
             if self._is_default:
                 os.environ.pop(_DEFAULT_FOLDER, None)
             with suppress(OSError):  # on a full disk, the logs just stay for good
-                if logs := [name for name in self._logs() if name not in self._older_logs]:
-                    self.claim({name: name for name in logs})
+                self.claim({*self._logs()} - {*self._older_logs})
             super().__exit__(*error)
 
     def check_start(self) -> None:
