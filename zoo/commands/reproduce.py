@@ -59,7 +59,7 @@ def _run(name: str, arguments: Sequence[str]) -> None:
 
     if study.model and (not 1 <= settings.networks <= MAX_NETWORKS or settings.epochs < 1):
         raise ZooError(f"Give from 1 to {MAX_NETWORKS} --networks, and 1 or more --epochs.")
-    config, inputs = parser.reusable(settings), configs.input_paths(arguments, settings)
+    config, inputs = parser.reusable(settings), given.input_paths(settings)
     command = configs.command_line(["reproduce", name], arguments)
     folder = StudyFolder(settings.output, FIGURES[name], settings.overwrite, inputs)
     with stoppable("A study keeps no partial results, so run it again from the start."), folder:

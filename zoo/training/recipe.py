@@ -82,7 +82,7 @@ def fit(
         if options.get("fast_dev_run"):
             Trainer(**options | {"logger": False}).fit(model, datamodule=data)
             return FitResult(None, {})
-        protected = [*inputs, *data.input_files]
+        protected = [*inputs, *data.input_files, *data.origin.files]
         with RunFolder(output, overwrite, resume, protected) as folder:
             try:
                 run = _Run(model, data, folder, options, dict(card or {}))
