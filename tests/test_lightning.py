@@ -14,6 +14,7 @@ from pytorch_lightning import Callback, LightningModule, Trainer, seed_everythin
 from pytorch_lightning.callbacks import ModelCheckpoint
 from pytorch_lightning.loggers import CSVLogger
 from pytorch_lightning.plugins import MixedPrecision
+from pytorch_lightning.utilities.exceptions import MisconfigurationException
 from torch.utils.data import DataLoader
 
 import zoo
@@ -82,6 +83,7 @@ def built(kind, data, cls=None):
 def test_steps_are_counted_logged_and_checkpointed(kind, data, tmp_path):
     model, checkpoints = new(kind), ModelCheckpoint(tmp_path, every_n_train_steps=1)
     options = {"logger": CSVLogger(tmp_path), "enable_checkpointing": True, "max_steps": 3}
+    options["limit_val_batches"] = 1.0
     trainer = fit(model, data, callbacks=[checkpoints], **options)
     assert trainer.global_step == 3 and checkpoints.best_model_path.endswith("step=3.ckpt")
     with open(f"{trainer.logger.log_dir}/metrics.csv") as file:
@@ -146,7 +148,12 @@ def test_a_users_own_dataloader_serves(kind, data):
 def test_mixed_precision_trains_with_clipping_and_accumulation(kind, data):
     model = built(kind, data)
     before = weights(model)
-    fit(model, data, precision="bf16-mixed", gradient_clip_val=1.0, accumulate_grad_batches=2)
+    options = {"gradient_clip_val": 1.0, "accumulate_grad_batches": 2}
+    if not model.automatic_optimization:  # the paper's learner updates after each word
+        with pytest.raises(MisconfigurationException, match="gradient_clip_val"):
+            fit(model, data, **options)
+        options = {}
+    fit(model, data, precision="bf16-mixed", **options)
     assert weights(model).isfinite().all() and not weights(model).equal(before)
 
 
@@ -156,13 +163,15 @@ def test_scaled_gradients_are_unscaled_and_an_overflow_skips_its_step(kind, data
         model = built(kind, data)
         plugin = MixedPrecision("16-mixed", "cpu", torch.amp.GradScaler("cpu", init_scale=scale))
         plugin.forward_context = torch.enable_grad  # only the scaling is under test
-        fit(model, data, plugins=[plugin], max_steps=1, gradient_clip_val=0.5)
+        clipping = 0.5 if model.automatic_optimization else None
+        fit(model, data, plugins=[plugin], max_steps=1, gradient_clip_val=clipping)
         return weights(model)
 
     start = weights(built(kind, data))
     assert trained(1024.0).allclose(trained(1.0), atol=1e-3)
     assert not trained(1.0).allclose(start, rtol=1e-3, atol=1e-6)
-    assert trained(float("inf")).allclose(start, rtol=1e-3, atol=1e-6)
+    overflown = start if new(kind).automatic_optimization else trained(1.0)  # which scales nothing
+    assert trained(float("inf")).allclose(overflown, rtol=1e-3, atol=1e-6)
 
 
 @pytest.mark.slow
