@@ -42,9 +42,9 @@ class Repo:
     commits: dict = field(default_factory=dict)
 
     def commit(self, files):
-        own = hashlib.sha1(os.urandom(8)).hexdigest()
-        self.commits[own] = files
-        return own
+        sha = hashlib.sha1(os.urandom(8)).hexdigest()
+        self.commits[sha] = files
+        return sha
 
     @property
     def files(self):
@@ -86,8 +86,8 @@ class Handler(BaseHTTPRequestHandler):
         self.server.requests.append(f"{self.command} {path}")
         self.body, self.extra = self.rfile.read(int(self.headers["Content-Length"] or 0)), {}
         try:
-            for own, pattern, name in ROUTES:
-                if own == method and (match := re.fullmatch(pattern, path)):
+            for verb, pattern, name in ROUTES:
+                if verb == method and (match := re.fullmatch(pattern, path)):
                     status, content = 200, getattr(self, name)(**match.groupdict())
                     break
             else:
@@ -110,13 +110,13 @@ class Handler(BaseHTTPRequestHandler):
         return self.headers["Authorization"] == f"Bearer {TOKEN}"
 
     def find(self, kind, repo, revision=None):
-        own = self.server.repos.get((kind or "model", repo))
-        if own is None or (own.private and not self.is_owner()):
+        stored = self.server.repos.get((kind or "model", repo))
+        if stored is None or (stored.private and not self.is_owner()):
             raise Refusal(404, "RepoNotFound")
-        commit = [*own.commits][-1] if revision in (None, "main") else revision
-        if commit not in own.commits:
+        commit = [*stored.commits][-1] if revision in (None, "main") else revision
+        if commit not in stored.commits:
             raise Refusal(404, "RevisionNotFound")
-        return own, commit, own.commits[commit]
+        return stored, commit, stored.commits[commit]
 
     def github(self, path):
         if path not in self.server.github:
@@ -147,13 +147,13 @@ class Handler(BaseHTTPRequestHandler):
         def mode(path):
             return "lfs" if path.endswith((".safetensors", ".parquet")) else "regular"
 
-        paths = [own["path"] for own in json.loads(self.body)["files"]]
+        paths = [file["path"] for file in json.loads(self.body)["files"]]
         return {"files": [{"path": p, "uploadMode": mode(p), "shouldIgnore": False} for p in paths]}
 
     def batch(self, kind, repo):
         objects = json.loads(self.body)["objects"]
-        for own in objects:
-            own["actions"] = {"upload": {"href": f"{self.server.url}/lfs/{own['oid']}"}}
+        for blob in objects:
+            blob["actions"] = {"upload": {"href": f"{self.server.url}/lfs/{blob['oid']}"}}
         return {"transfer": "basic", "objects": objects}
 
     def store(self, oid):
@@ -161,7 +161,7 @@ class Handler(BaseHTTPRequestHandler):
         return {}
 
     def commit(self, kind, repo):
-        own, _, files = self.find(kind, repo)
+        stored, _, files = self.find(kind, repo)
         files = dict(files)
         for line in map(json.loads, self.body.splitlines()):
             key, value = line["key"], line["value"]
@@ -171,32 +171,39 @@ class Handler(BaseHTTPRequestHandler):
                 files[value["path"]] = self.server.objects[value["oid"]]
             elif key == "deletedFile":
                 del files[value["path"]]
-        commit, prefix = own.commit(files), "datasets/" * (kind == "dataset")
+        commit, prefix = stored.commit(files), "datasets/" * (kind == "dataset")
         url = f"{self.server.url}/{prefix}{repo}/commit/{commit}"
         return {"commitOid": commit, "commitUrl": url}
 
     def entries(self, kind, repo, revision):
         files = self.find(kind, repo, revision)[2]
         folders = {path.rpartition("/")[0] for path in files} - {""}
-        return [{"type": "directory", "path": own, "oid": "0"} for own in folders] + [
-            {"type": "file", "path": path, "size": len(own), "oid": hashlib.sha1(own).hexdigest()}
-            for path, own in files.items()
+        return [{"type": "directory", "path": folder, "oid": "0"} for folder in folders] + [
+            {
+                "type": "file",
+                "path": path,
+                "size": len(content),
+                "oid": hashlib.sha1(content).hexdigest(),
+            }
+            for path, content in files.items()
         ]
 
     def tree(self, kind, repo, revision, path):
         entries = self.entries(kind, repo, revision)
         if "recursive=true" in self.path.lower():
-            return [own for own in entries if own["path"].startswith(f"{path}/" if path else "")]
-        return [own for own in entries if own["path"].rpartition("/")[0] == (path or "")]
+            return [
+                entry for entry in entries if entry["path"].startswith(f"{path}/" if path else "")
+            ]
+        return [entry for entry in entries if entry["path"].rpartition("/")[0] == (path or "")]
 
     def paths(self, kind, repo, revision):
         asked = unquote(self.body.decode())
-        return [own for own in self.entries(kind, repo, revision) if own["path"] in asked]
+        return [entry for entry in self.entries(kind, repo, revision) if entry["path"] in asked]
 
     def info(self, kind, repo, revision):
-        own, commit, files = self.find(kind, repo, revision)
+        stored, commit, files = self.find(kind, repo, revision)
         siblings = [{"rfilename": path} for path in files]
-        return {"id": repo, "sha": commit, "private": own.private, "siblings": siblings}
+        return {"id": repo, "sha": commit, "private": stored.private, "siblings": siblings}
 
     def resolve(self, kind, repo, revision, path):
         _, self.extra["X-Repo-Commit"], files = self.find(kind, repo, revision)

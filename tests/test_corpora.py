@@ -30,15 +30,15 @@ def weights(folder):
 
 
 def archive(files):
-    with zipfile.ZipFile(content := BytesIO(), "w") as own:
+    with zipfile.ZipFile(content := BytesIO(), "w") as zipped:
         for name, text in files.items():
-            own.writestr(name, text)
+            zipped.writestr(name, text)
     return content.getvalue()
 
 
 def test_list(zoo):
     listed = [json.loads(line) for line in zoo("data", "list", "--json").out.splitlines()]
-    generated = {own["name"]: own["generated"] for own in listed}
+    generated = {corpus["name"]: corpus["generated"] for corpus in listed}
     assert generated["morphology-suffix"] and generated["parser-grammar"]
     assert generated["word-order-korean"] and not generated["unimorph-fin"]
 
@@ -66,7 +66,7 @@ def test_a_stored_corpus_trains_the_same_model(zoo, hub, name, options, training
 
 @pytest.mark.slow
 def test_every_generated_corpus_opens_without_this_package(zoo):
-    names = [name for name, own in corpora().items() if own.is_generated]
+    names = [name for name, corpus in corpora().items() if corpus.is_generated]
     for name in names:
         options = FEW_SENTENCES if name == "parser-grammar" else ()
         assert zoo("data", "build", name, *options, "--output", name).code == 0
@@ -127,9 +127,9 @@ def test_licence_and_credit_follow_the_rows(zoo, toy_file):
         ("--config=mcnam-fin", "--data", json.dumps({"path": str(toy_file)})),
         ("--config=mine.yaml",),
     ]:
-        own = card(*options)
-        assert not own.keys() & {"name", "license", "credit", "language", "source"}
-        assert "Finnish" not in str(own) and str(toy_file.parent) not in str(own)
+        facts = card(*options)
+        assert not facts.keys() & {"name", "license", "credit", "language", "source"}
+        assert "Finnish" not in str(facts) and str(toy_file.parent) not in str(facts)
     assert zoo("data", "build", "unimorph-swc", "--data.path", toy_file, "--output=rows").code == 0
     assert zoo("data", "push", "rows", "me/rows.sw").code == 0
     assert card("--config=mcnam-fin", "--data.path=me/rows.sw")["language"] == "swc"

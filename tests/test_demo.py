@@ -21,8 +21,8 @@ QUIET = ["background-networking", "component-update", "sync", "quic"]
 
 
 def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as own:
-        return own.getsockname()[1]
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
 
 
 @contextmanager
@@ -38,8 +38,8 @@ def serving(arguments, port, **options):
 
 
 def _is_open(port, host="127.0.0.1"):
-    with socket.socket() as own:
-        return own.connect_ex((host, port)) == 0
+    with socket.socket() as probe:
+        return probe.connect_ex((host, port)) == 0
 
 
 @pytest.fixture(scope="module")
@@ -55,7 +55,7 @@ def site(command, tmp_path_factory):
 @pytest.fixture(scope="module")
 def browser():
     with sync_playwright() as playwright:
-        flags = [f"--disable-{own}" for own in QUIET]
+        flags = [f"--disable-{feature}" for feature in QUIET]
         yield playwright.chromium.launch(executable_path=shutil.which("chromium"), args=flags)
 
 
@@ -70,7 +70,7 @@ def visit(browser):
             route.abort()
 
         contexts.append(browser.new_context(viewport={"width": 1200, "height": 900}))
-        contexts[-1].route(lambda own: not own.startswith(url), stop)
+        contexts[-1].route(lambda address: not address.startswith(url), stop)
         (page := contexts[-1].new_page()).goto(url)
         if tab:
             page.get_by_role("tab", name=tab).click()

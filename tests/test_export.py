@@ -14,9 +14,9 @@ def assert_same_answers(model, path, rows):
     chances, labels = session.run(None, {"rows": model.onnx_inputs(rows)})
     classes = json.loads(session.get_modelmeta().custom_metadata_map["classes"])
     wanted = model.predict(rows)
-    assert [classes[own] for own in labels] == [own.label for own in wanted]
+    assert [classes[label] for label in labels] == [result.label for result in wanted]
     chosen = chances[np.arange(len(rows)), labels]
-    assert chosen == pytest.approx([own.probability for own in wanted], abs=1e-3)
+    assert chosen == pytest.approx([result.probability for result in wanted], abs=1e-3)
 
 
 @pytest.mark.parametrize("name", ["nas-korean", "nas-acceptability"])
@@ -28,12 +28,12 @@ def test_onnxruntime_answers_like_a_bundled_net(zoo, refused, name):
 
 
 def test_numbers_gaps_and_every_activation(train, table_file, tmp_path):
-    layers = [{"units": 3, "activation": own} for own in ("relu", "tanh", "sigmoid", "square")]
+    layers = [{"units": 3, "activation": name} for name in ("relu", "tanh", "sigmoid", "square")]
     links = [[0, 2], [0, 3], [2, 3], [2, 4], [3, 5], [4, 1], [5, 1], [5, 1], [0, 1]]
     model = FoundNet({"layers": layers, "links": links}, tilt=0.5)
     train(model, TableDataModule(table_file, "outcome"), 3).export_onnx(tmp_path / "net.onnx")
     cells = [(0.3, 2, "North"), (None, 9, "NA"), (9, 9, "Moon")]
-    rows = [dict(zip(("length", "count", "region"), own, strict=True)) for own in cells]
+    rows = [dict(zip(("length", "count", "region"), row, strict=True)) for row in cells]
     assert_same_answers(model, tmp_path / "net.onnx", rows)
 
 

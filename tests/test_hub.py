@@ -78,7 +78,7 @@ def test_each_fault_has_its_own_message(hub, name, content, message):
         hub.add(f"them/{name}", content)
     with pytest.raises(ZooError, match=message):
         load(f"them/{name}")
-    assert any("safetensors" in own for own in hub.requests) == (name == "cut")
+    assert any("safetensors" in request for request in hub.requests) == (name == "cut")
 
 
 def test_mistakes_change_and_fetch_nothing(hub, refused):

@@ -40,7 +40,8 @@ def test_format_1_parsers_still_open(name):
 
 def test_a_format_1_search_still_opens_and_resumes(zoo):
     shutil.copytree(FORMAT_1 / "search", "old")
-    assert [own.label for own in load("old").predict(["NP NP PP VP", "VP NP PP NP"])] == [1, 0]
+    results = load("old").predict(["NP NP PP VP", "VP NP PP NP"])
+    assert [result.label for result in results] == [1, 0]
     config = "--config", "old/search/config.yaml", "--search.generations", 2
     assert zoo("search", *config, "--output", "old", "--resume").code == 0
 

@@ -27,7 +27,7 @@ _FORCE = "Replace files that were written or edited on the hub."
 
 def main(arguments: Sequence[str]) -> int:
     _, action, name, *rest = [*arguments, "", ""][: max(3, len(arguments))]
-    usage = "\n".join(f"  zoo data {own} {options}" for own, options in USAGE.items())
+    usage = "\n".join(f"  zoo data {verb} {options}" for verb, options in USAGE.items())
     if action in ("-h", "--help") or (action != "list" and name in ("-h", "--help")):
         print(f"usage:\n{usage}")
     elif action not in USAGE or (action != "list" and name[:1] in ("", "-")):
@@ -119,7 +119,7 @@ def _publish(action: str, name: str, arguments: Sequence[str]) -> None:
             data.origin = data.origin._replace(card=corpus.card | {"source": source})
         elif not corpus and not data.card:
             keys = ("language", "license", "source", "credit")
-            card = {key: own for key, own in config.get("card", {}).items() if key in keys}
+            card = {key: fact for key, fact in config.get("card", {}).items() if key in keys}
             data.origin = data.origin._replace(card=card)
         if action == "push":
             commit = data.push_to_hub(options.repo, private=not options.public, force=options.force)

@@ -15,7 +15,7 @@ log = logging.getLogger(__name__)
 def main(options: Namespace) -> int:
     given = list(dict.fromkeys(options.models or list_models()))
     # Visitors see the names, so they leave out this machine's folders.
-    names = [Path(own).resolve().name if Path(own).exists() else own for own in given]
+    names = [Path(name).resolve().name if Path(name).exists() else name for name in given]
     if len(set(names)) < len(names):
         raise ZooError("Two of the models have the same name. Rename a folder.")
     models = dict(zip(names, map(load, given), strict=True))

@@ -54,7 +54,7 @@ class SearchFolder(RunOutput):
         files = self.model_files(models[best])
         lines, names = [], {genome: f"{candidates[genome].parameters}-weights" for genome in front}
         for genome, name in names.items():
-            model, own = models[genome], candidates[genome]
+            model, candidate = models[genome], candidates[genome]
             model.card = card | model.card | {"name": name} if genome != best else model.card
             model.history = {}  # the best net's folder has it
             for file, content in model.folder_files(model.card.get("name") or name).items():
@@ -62,11 +62,11 @@ class SearchFolder(RunOutput):
             tests = {
                 f"test_{k}": v for k, v in model.card.get("metrics", {}).items() if k != "rows"
             }
-            validation = {"validation_loss": own.loss, "validation_mcc": own.mcc}
+            validation = {"validation_loss": candidate.loss, "validation_mcc": candidate.mcc}
             lines.append(
                 {
                     "folder": f"front/{name}",
-                    "parameters": own.parameters,
+                    "parameters": candidate.parameters,
                     **validation,
                     **tests,
                     "genome": str(genome),
@@ -74,12 +74,12 @@ class SearchFolder(RunOutput):
             )
         tried = [
             {
-                **own._asdict(),
+                **candidate._asdict(),
                 "lr": genome.lr,
                 "weight_decay": genome.weight_decay,
                 "genome": str(genome),
             }
-            for genome, own in candidates.items()
+            for genome, candidate in candidates.items()
         ]
         for name, rows in zip(_TABLES, (lines, search.progress.history, tried), strict=True):
             files[name] = csv_bytes(DataFrame(rows))

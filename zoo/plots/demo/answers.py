@@ -85,8 +85,8 @@ class Answers:
         model = self._damaged(name, part, share)
         answers = {"Intact": self.models[name], "Lesioned": model}
         lines = [
-            text(f"{label}: {str(own.predict([word])[0]).rpartition(chr(9))[2]}")
-            for label, own in answers.items()
+            text(f"{label}: {str(model.predict([word])[0]).rpartition(chr(9))[2]}")
+            for label, model in answers.items()
             if label == "Intact" or model is not self.models[name]
         ]
         return "".join(lines) + picture(lambda: plots.recognition(model, word), "Recognition")
@@ -97,14 +97,14 @@ class Answers:
             return ""
         if len(row) > 10 * MAX_CHARACTERS:
             return text(f"The page takes {10 * MAX_CHARACTERS:,} characters.", "refusal")
-        (own,) = self.models[name].predict([typed_row(row)])
-        if own.error:
-            return text(own.error, "refusal")
+        (judgement,) = self.models[name].predict([typed_row(row)])
+        if judgement.error:
+            return text(judgement.error, "refusal")
         encoder, card = self.models[name].encoder, self.models[name].card
         meanings = dict(zip(encoder.classes.labels, card.get("classes", ()), strict=False))
-        label = meanings.get(own.label, f"{encoder.target}: {own.label}")
-        verdict = text(f"{label}, with probability {own.probability:.2f}", "verdict")
-        return verdict + text(own.note) if own.unknown else verdict
+        label = meanings.get(judgement.label, f"{encoder.target}: {judgement.label}")
+        verdict = text(f"{label}, with probability {judgement.probability:.2f}", "verdict")
+        return verdict + text(judgement.note) if judgement.unknown else verdict
 
     def _evolution(self, name: str) -> str:
         model = self.models[name]

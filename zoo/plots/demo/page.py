@@ -35,15 +35,17 @@ _LIVE = _QUIET | {"trigger_mode": "always_last", "preprocess": False}
 
 def _examples(model: Any) -> list[str]:
     examples = model.card.get("examples") or getattr(model, "sample_forms", list)()
-    own = (own if isinstance(own, str) else json.dumps(own, ensure_ascii=False) for own in examples)
-    return list(own)[:EXAMPLES]
+    texts = (
+        row if isinstance(row, str) else json.dumps(row, ensure_ascii=False) for row in examples
+    )
+    return list(texts)[:EXAMPLES]
 
 
 class _Controls:
     """What every tab has: a model, a text, examples to click, and perhaps a lesion."""
 
     def __init__(self, models: Mapping[str, Any], label: str, has_lesion: bool = True) -> None:
-        self._models, first = models, next(own for own in [*FIRST, *models] if own in models)
+        self._models, first = models, next(name for name in [*FIRST, *models] if name in models)
         summary, examples, parts = self._about(first)
         with gr.Row():
             self.model = gr.Dropdown(list(models), value=first, label="Model", filterable=False)
@@ -52,7 +54,9 @@ class _Controls:
             )
         self._summary = gr.HTML(summary)
         with gr.Row(elem_classes="examples"):
-            self._buttons = [gr.Button(own, visible=bool(own), size="sm") for own in examples]
+            self._buttons = [
+                gr.Button(example, visible=bool(example), size="sm") for example in examples
+            ]
         for button in self._buttons:
             button.click(None, button, self.text, js="(example) => example", **_QUIET)
         with gr.Row(visible=has_lesion):
@@ -61,7 +65,7 @@ class _Controls:
         changed = [self._summary, self.text, self.part, *self._buttons]
         self.model.change(self._switch, self.model, changed, **_QUIET)
         self.lesion = [self.part, self.share]
-        self.changes = [own.change for own in (self.model, self.text, *self.lesion)]
+        self.changes = [control.change for control in (self.model, self.text, *self.lesion)]
 
     def _about(self, name: str) -> tuple[str, list[str], list[str]]:
         model = self._models[name]
@@ -71,7 +75,7 @@ class _Controls:
 
     def _switch(self, name: str) -> list[Any]:
         summary, examples, parts = self._about(name)
-        buttons = [gr.update(value=own, visible=bool(own)) for own in examples]
+        buttons = [gr.update(value=example, visible=bool(example)) for example in examples]
         return [summary, examples[0], gr.update(choices=parts, value=NO_LESION), *buttons]
 
 
@@ -80,7 +84,7 @@ def _shown(name: str) -> Any:
 
 
 def _parser_tab(page: Any, answers: Answers) -> None:
-    own = _Controls(answers.models, "Sentence")
+    controls = _Controls(answers.models, "Sentence")
     heard = gr.Slider(1, 2, 2, step=1, label="Words heard", info="The last step ends the sentence.")
     parse = _shown("parse")
     gr.HTML(text("A heavy outline marks a phrase whose label the last step revised.", "summary"))
@@ -95,25 +99,41 @@ def _parser_tab(page: Any, answers: Answers) -> None:
     def activity(name: str, sentence: str, level: str, *lesion: Any) -> str:
         return "" if level == "off" else answers.activity(name, sentence, level, *lesion)
 
-    inputs = [own.model, own.text]
-    gr.on([page.load, *own.changes[:2]], typed, inputs, heard, **_LIVE)
-    triggers = [page.load, heard.change, *own.changes]
-    gr.on(triggers, answers.parse, [*inputs, heard, *own.lesion], parse, **_LIVE)
-    gr.on([level.change, *own.changes], activity, [*inputs, level, *own.lesion], units, **_LIVE)
+    inputs = [controls.model, controls.text]
+    gr.on([page.load, *controls.changes[:2]], typed, inputs, heard, **_LIVE)
+    triggers = [page.load, heard.change, *controls.changes]
+    gr.on(triggers, answers.parse, [*inputs, heard, *controls.lesion], parse, **_LIVE)
+    gr.on(
+        [level.change, *controls.changes],
+        activity,
+        [*inputs, level, *controls.lesion],
+        units,
+        **_LIVE,
+    )
 
 
 def _mcnam_tab(page: Any, answers: Answers) -> None:
-    own = _Controls(answers.models, "Word")
-    inputs = [own.model, own.text, *own.lesion]
-    gr.on([page.load, *own.changes], answers.recognition, inputs, _shown("recognition"), **_LIVE)
+    controls = _Controls(answers.models, "Word")
+    inputs = [controls.model, controls.text, *controls.lesion]
+    gr.on(
+        [page.load, *controls.changes], answers.recognition, inputs, _shown("recognition"), **_LIVE
+    )
     gr.HTML(text(SPARED, "summary"))
 
 
 def _search_tab(page: Any, answers: Answers) -> None:
-    own = _Controls(answers.models, "Pattern, or a row as JSON", has_lesion=False)
-    inputs = [own.model, own.text]
-    gr.on([page.load, *own.changes[:2]], answers.judgement, inputs, _shown("judgement"), **_LIVE)
-    gr.on([page.load, own.changes[0]], answers.evolution, own.model, _shown("evolution"), **_LIVE)
+    controls = _Controls(answers.models, "Pattern, or a row as JSON", has_lesion=False)
+    inputs = [controls.model, controls.text]
+    gr.on(
+        [page.load, *controls.changes[:2]], answers.judgement, inputs, _shown("judgement"), **_LIVE
+    )
+    gr.on(
+        [page.load, controls.changes[0]],
+        answers.evolution,
+        controls.model,
+        _shown("evolution"),
+        **_LIVE,
+    )
 
 
 _TABS = {
@@ -131,9 +151,9 @@ def build(models: Mapping[str, Any]) -> Any:
     with gr.Blocks(title="connectionist-zoo", analytics_enabled=False) as page:
         gr.Markdown("# connectionist-zoo")
         for task, (title, fill) in _TABS.items():
-            if own := {name: model for name, model in models.items() if model.task == task}:
+            if family := {name: model for name, model in models.items() if model.task == task}:
                 with gr.Tab(title):
-                    fill(page, Answers(own))
+                    fill(page, Answers(family))
     return page
 
 
