@@ -15,6 +15,7 @@ from zoo.commands.printing import format_scores
 from zoo.commands.search_folder import SearchFolder
 from zoo.commands.stopping import stoppable
 from zoo.io.errors import ZooError
+from zoo.io.files import Inputs
 from zoo.nas import Search, Settings
 
 log = logging.getLogger(__name__)
@@ -48,7 +49,7 @@ def main(arguments: Sequence[str]) -> int:
     if isinstance(options.card.get("examples"), str):
         options.card["examples"] = [options.card["examples"]]
     card = {**data.card, **options.card, "command": configs.command_line(["search"], arguments[1:])}
-    inputs = [*given.input_paths(options), *data.input_files, *data.origin.files]
+    inputs: Inputs = [*given.input_paths(options), *data.input_files, *data.origin.files]
     folder = SearchFolder(options.output, options.overwrite, options.resume, inputs)
     again = "with --resume in place of --overwrite" if options.overwrite else "with --resume"
     with stoppable(f"To carry on from the last generation, repeat the command {again}."), folder:

@@ -70,7 +70,7 @@ def write_csv(table: DataFrame, path: Path) -> None:
 
 
 def csv_bytes(table: DataFrame) -> bytes:
-    """Text that a spreadsheet would run as a formula gets an apostrophe before it."""
+    """Any text that a spreadsheet would run as a formula gets an apostrophe before it."""
 
     def guarded(cell: Any) -> Any:
         is_formula = isinstance(cell, str) and cell.lstrip().startswith(_FORMULA_STARTS)

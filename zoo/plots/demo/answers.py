@@ -17,13 +17,13 @@ _drawing = Lock()  # matplotlib's caches are shared
 
 
 def text(content: object, kind: str = "answer") -> str:
-    """All but letters, digits and blanks become references, which no later step can evaluate."""
+    """Escapes all but letters, digits and blanks, so that no later step can evaluate the text."""
     safe = "".join(c if c.isalnum() or c in " \n" else f"&#{ord(c)};" for c in str(content))
     return f'<div class="{kind}">{safe}</div>'
 
 
 def picture(draw: Callable[[], plots.View], description: str) -> str:
-    """Inside the page itself: a file on the server would be open to other visitors."""
+    """Embeds the picture in the page, as a file on the server would be open to other visitors."""
     try:
         with _drawing:
             view = draw()
@@ -60,7 +60,7 @@ class Answers:
         return self.models[name].tokenise((sentence or "")[:MAX_CHARACTERS])[: MAX_WORDS + 1]
 
     def parse(self, name: str, sentence: str, heard: int, part: str, share: float) -> str:
-        """After `heard` words. One more than there are stands for the end."""
+        """Shows the parse after `heard` words. One more than there are stands for the end."""
         if not (words := self.words(name, sentence)):
             return ""
         if len(words) > MAX_WORDS or len(sentence) > MAX_CHARACTERS:

@@ -42,7 +42,7 @@ def _examples(model: Any) -> list[str]:
 
 
 class _Controls:
-    """What every tab has: a model, a text, examples to click, and perhaps a lesion."""
+    """Every tab has a model, a text, examples to click, and perhaps a lesion."""
 
     def __init__(self, models: Mapping[str, Any], label: str, has_lesion: bool = True) -> None:
         self._models, first = models, next(name for name in [*FIRST, *models] if name in models)
