@@ -133,9 +133,8 @@ def test_distilled_vectors_need_their_model_only_for_training(fit, tmp_path):
     fit("parser-treebank", "m", *settings, epochs=1)
     source.rename(tmp_path / "gone")
     _, vectors = load("m").word_level.look_up(["dog", "DOG", "dogs", "???"])
-    assert (
-        vectors[0].equal(vectors[1]) and not vectors[0].equal(vectors[2]) and not vectors[3].any()
-    )
+    assert (vectors[0] == vectors[1]).all() and (vectors[0] != vectors[2]).any()
+    assert not vectors[3].any()
     assert str(tmp_path) not in Path("m/config.json").read_text()
 
 

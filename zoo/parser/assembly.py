@@ -11,9 +11,8 @@ from torch import nn
 from zoo import load
 from zoo.io.errors import ZooError, did_you_mean
 from zoo.model import Model
-from zoo.parser.base import ParsingModel
+from zoo.parser.module import JOINT, WORD_LEVEL_SETTINGS, ParsingModel, Subnet
 from zoo.parser.stream import Stream
-from zoo.parser.subnet import JOINT, NOT_OWN, Subnet
 from zoo.parser.trace import Trace, trace
 from zoo.pretrained.card import passed_on
 from zoo.registry import KINDS, find_class
@@ -70,33 +69,26 @@ class Parser(ParsingModel):
         return self.word_level.tokenise(text)
 
     def stream(self) -> Stream:
-        return Stream(self)
+        return Stream(self.pipeline)
 
     def trace(self, sentence: str | Sequence[str]) -> Trace:
         """Each unit's activity, tick by tick."""
-        return trace(self, self._words(sentence) or [])
+        return trace(self.pipeline, sentence)
 
     def predict(self, inputs: Iterable[str | Sequence[str]]) -> list[Parse]:
         """One parse for each input, which is a string or a list of words."""
-        if isinstance(inputs, str):
-            raise ZooError(f"predict takes a list of sentences: predict([{inputs[:40]!r}]).")
-        return self.parse_rows({"words": self._words(sentence)} for sentence in inputs)
-
-    def _words(self, sentence: object) -> list[str] | None:
-        if isinstance(sentence, str):
-            return self.word_level.tokenise(sentence)
-        is_list = isinstance(sentence, list | tuple) and all(isinstance(w, str) for w in sentence)
-        return list(sentence) if is_list else None  # type: ignore[call-overload]
+        return self.pipeline.predict(inputs)
 
 
 def _part_settings(subnet: Any) -> dict[str, Any]:
     """Returns a subnet's settings as a parser stores them, with its kind if that is a user's."""
-    return subnet.own_settings() | ({} if subnet.kind in KINDS else {"kind": subnet.kind})
+    return subnet.settings() | ({} if subnet.kind in KINDS else {"kind": subnet.kind})
 
 
 def _check_settings(kind: type[Subnet], settings: Mapping[str, Any]) -> None:
     """LightningCLI checks a model's arguments, but not what is inside a dict."""
-    known = {k: v.annotation for k, v in signature(kind).parameters.items() if k not in NOT_OWN}
+    parameters = signature(kind).parameters.items()
+    known = {name: p.annotation for name, p in parameters if name not in WORD_LEVEL_SETTINGS}
     for key, value in settings.items():
         if key not in known:
             hint = did_you_mean(key, known)

@@ -6,8 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from zoo.io.errors import ZooError, at_most
-from zoo.parser.base import ParsingModel
-from zoo.parser.interfaces import Unit
+from zoo.parser.pipeline import Pipeline, Unit
 
 MAX_TRACED_WORDS = 40
 
@@ -28,13 +27,13 @@ class Trace(NamedTuple):
         return heard + ["(end)"] * (len(next(iter(self.hidden.values()))) - len(heard))
 
 
-def trace(parser: ParsingModel, words: Sequence[str]) -> Trace:
+def trace(pipeline: Pipeline, sentence: str | Sequence[str]) -> Trace:
+    words = pipeline.words_of(sentence) or []
     at_most(MAX_TRACED_WORDS, len(words), "words to trace")
-    if problem := parser.word_level.refusal(words) if words else "There are no words to trace.":
+    if problem := pipeline.word_level.refusal(words) if words else "There are no words to trace.":
         raise ZooError(problem)
-    with parser.inferring():
-        pipeline, labelling, activations = parser.pipeline, [], []
-        state = pipeline.start()
+    with pipeline.inferring():
+        state, labelling, activations = pipeline.start(), [], []
         for word in [*words, None]:
             state = pipeline.advance(state, word)
             labelling.append(pipeline.labelling_units(state))

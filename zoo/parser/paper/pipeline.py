@@ -6,10 +6,8 @@ from itertools import product
 from typing import Any
 
 import numpy as np
-import torch
-from torch import Tensor
 
-from zoo.parser.interfaces import Pipeline, Unit
+from zoo.parser.codec import softmax
 from zoo.parser.paper.blocks import (
     ALL_BLOCKS,
     BLOCKS,
@@ -21,25 +19,34 @@ from zoo.parser.paper.blocks import (
     TICKS,
     Blocks,
     Timeline,
+    gated,
 )
+from zoo.parser.paper.codec import Lexicon
 from zoo.parser.paper.gold import FIRST_ROLE, NO_CLAUSE, NO_HOST, RELATIONS, Gold
+from zoo.parser.paper.inputs import Arrays, Below, at_rest, phrase_inputs
 from zoo.parser.paper.reading import Outcome, Reading
-from zoo.parser.paper.upper import Below
-from zoo.parser.paper.words import Lexicon
+from zoo.parser.pipeline import Pipeline, Unit
 from zoo.tasks.parsing.results import MAIN, Expectation, Parse
 from zoo.tasks.parsing.scores import Row
+
+_OUTPUT_UNITS = {
+    "phrase": "gates",
+    "structure": "mapping",
+    "interclause": "hosts",
+    "roles": "labels",
+}
 
 
 @dataclass(slots=True)
 class State:
-    """Some sentences after a run of ticks."""
+    """A state holds some sentences after a run of ticks."""
 
     slots: np.ndarray  # [2, sentences, ALL_BLOCKS, GATES]: at the last two ticks
     gates: np.ndarray  # [2, sentences]
     mapping: np.ndarray  # [sentences, BLOCKS]
-    hidden: dict[str, Tensor] = field(default_factory=dict)
+    hidden: dict[str, np.ndarray] = field(default_factory=dict)  # [ticks, blocks, columns, units]
+    scores: dict[str, np.ndarray] = field(default_factory=dict)  # [ticks, sentences, ...]
     outcomes: list[Outcome] = field(default_factory=list)
-    activity: dict[str, Tensor] = field(default_factory=dict)  # [ticks, sentences, ...]
     words: tuple[str, ...] = ()  # of a stream
 
     @classmethod
@@ -52,96 +59,92 @@ class PaperPipeline(Pipeline):
     word_level: Lexicon
     batch_sentences = 64
 
-    def parse_batch(self, rows: Sequence[Row], simulated: bool) -> Iterator[Parse]:
-        gold = self.word_level.encode(rows).gold if simulated else None
+    def parse_batch(self, rows: Sequence[Row]) -> Iterator[Parse]:
+        gold = None if self.is_whole else self.word_level.encode(rows).gold
         state = self._run(self.word_level.timeline(rows), State.at_rest(len(rows)), gold)
         for row, outcome in zip(rows, state.outcomes, strict=True):
             yield Reading(row["words"], outcome, self.word_level).parse()
 
     def _run(self, timeline: Timeline, before: State, gold: Gold | None = None) -> State:
         """No level hears one above it, so each runs over all the ticks in its turn."""
-        after, patterns = replace(before, hidden={}, activity={}), self.word_level.patterns
-        networks: dict[str, Any] = {level: own.network for level, own in self.subnets.items()}
-        everyone = np.arange(len(timeline.last))
-        end = timeline.last - 1, everyone
+        after, patterns = replace(before, hidden={}, scores={}), self.word_level.patterns
+        count, stages = len(timeline.last), self.stage_of
+        end = timeline.last - 1, np.arange(count)
         final = {} if gold is None else self._as_scores(gold)
 
-        if "phrase" in networks:
-            slots, gates, hidden, activity = networks["phrase"].run(
-                patterns, timeline, before.slots, before.gates, before.hidden.get("phrase")
-            )
-            after.slots, after.gates, slots = slots[-2:], gates[-2:], slots[1:]
-            self._keep(after, "phrase", hidden)
-            after.activity["phrase.gates"] = activity[..., :CLOSED].unflatten(2, (-1, GATES))
+        def run(level: str, inputs: Arrays, *more: np.ndarray) -> list[np.ndarray]:
+            hidden = self._hidden(before, level, *inputs[1].shape[1:])
+            after.hidden[level], *scores = stages[level].run("forward", *inputs, hidden, *more)
+            after.scores.update(zip(stages[level].levels, scores, strict=False))
+            return scores
+
+        if "phrase" in stages:
+            slots = self._run_gates(timeline, before, after)
         else:
             assert gold is not None
             slots = gold.slots
-        blocks = Blocks.of(slots, timeline)
-        below = Below.of(patterns, blocks, timeline)
+        below = Below.of(patterns, Blocks.of(slots, timeline), timeline)
         final["slots"] = slots[1:][end]
-        if "phrase" in networks:
-            final["heads"] = networks["phrase"].head_scores(
-                patterns, blocks.contents[below.held[1:][end]]
-            )
+        if "phrase" in stages:
+            classes = timeline.classes_of(final["slots"][None, :, :BLOCKS, :SLOTS])[0]
+            (final["heads"],) = stages["phrase"].run("heads", patterns[classes])
 
-        hosts = None
-        if "structure" in networks:
-            hidden, clauses, hosts = networks["structure"](
-                below, None, before.hidden.get("structure")
+        if "structure" in stages:
+            clauses = run("structure", below.for_structure())[0]
+            mapping = np.where(slots[1:, :, :BLOCKS].any(3), clauses.argmax(3), NO_CLAUSE)
+            mapping, final["clauses"] = (
+                np.concatenate([before.mapping[None], mapping]),
+                clauses[end],
             )
-            mapping = np.where(below.held[1:] > 0, clauses.numpy(force=True).argmax(3), NO_CLAUSE)
-            mapping = np.concatenate([before.mapping[None], mapping])
-            self._keep(after, "structure", hidden)
-            after.activity["structure.mapping"], final["clauses"] = clauses.softmax(3), clauses[end]
         else:
             assert gold is not None
             mapping = gold.mapping()
         after.mapping = mapping[-1]
 
-        if "interclause" in networks:
-            if networks["interclause"] is not networks.get("structure"):
-                hidden, _, hosts = networks["interclause"](
-                    below, mapping, before.hidden.get("interclause")
-                )
-                self._keep(after, "interclause", hidden)
-            assert hosts is not None
-            after.activity["interclause.hosts"], final["hosts"] = hosts.softmax(3), hosts[end]
-        if "roles" in networks:
-            hidden, roles, final["modifies"] = self._run_roles(
-                below, mapping, before, timeline.last
+        if "interclause" in stages:
+            if "interclause" not in after.scores:  # as one module, it has run with the structure
+                run("interclause", below.for_interclause(mapping))
+            final["hosts"] = after.scores["interclause"][end]
+        if "roles" in stages:
+            clauses, sentences = np.divmod(np.arange(CLAUSES * count), count)
+            inputs = below.for_roles(mapping, sentences, clauses)
+            roles, modifies = (
+                scores.reshape(-1, CLAUSES, count, *scores.shape[2:]).swapaxes(1, 2)
+                for scores in run("roles", inputs, end[0][None, sentences])
             )
-            after.hidden["roles"], after.activity["roles.hidden"] = hidden[-1], hidden
-            after.activity["roles.labels"], final["roles"] = roles, roles[end]
-        columns = (torch.as_tensor(final[name]).numpy(force=True) for name in Outcome._fields)
-        after.outcomes = [Outcome(*own) for own in zip(*columns, strict=True)]
+            after.scores["roles"] = roles
+            final["roles"], final["modifies"] = softmax(roles[end]), modifies[0]
+        columns = (final[name] for name in Outcome._fields)
+        after.outcomes = [Outcome(*units) for units in zip(*columns, strict=True)]
         return after
 
-    @staticmethod
-    def _keep(state: State, level: str, hidden: Tensor) -> None:
-        state.hidden[level], state.activity[f"{level}.hidden"] = hidden[-1], hidden.transpose(1, 2)
+    def _hidden(self, state: State, level: str, blocks: int, columns: int) -> np.ndarray:
+        if level in state.hidden:
+            return state.hidden[level][-1]
+        return at_rest(blocks, columns, self.stage_of[level].settings["units"])
 
-    def _run_roles(
-        self, below: Below, mapping: np.ndarray, before: State, last: np.ndarray
-    ) -> tuple[Tensor, Tensor, Tensor]:
-        """The hidden and the labelling units, [ticks, sentences, CLAUSES, BLOCKS, ...], and the
-        attachments at the last tick."""
-        network: Any = self.subnets["roles"].network
-        count, earlier, results = len(last), before.hidden.get("roles"), []
-        for module, sentences, clauses in network.groups(np.ones((count, CLAUSES), bool)):
-            start = None if earlier is None else earlier[sentences, clauses].transpose(0, 1)
-            hidden, roles = module(below[sentences], mapping[:, sentences], clauses, start)
-            hidden = hidden.transpose(1, 2)
-            modifies = module.attachments(hidden[last[sentences] - 1, np.arange(len(sentences))])
-            results.append(
-                [
-                    own.unflatten(1, (count, -1))
-                    for own in (hidden, roles.softmax(3), modifies[None])
-                ]
-            )
-        hidden, roles, modifies = (
-            torch.cat(own, 2) if own[1:] else own[0] for own in zip(*results, strict=True)
-        )
-        return hidden, roles, modifies[0]
+    def _run_gates(self, timeline: Timeline, before: State, after: State) -> np.ndarray:
+        """Runs the Phrase level a tick at a time, since it hears the slots that its gates fill.
+
+        Returns the slots from the tick before the first.
+        """
+        slots, gates, states, scores = list(before.slots), list(before.gates), [], []
+        hidden = self._hidden(before, "phrase", ALL_BLOCKS, len(timeline.last))
+        run, patterns = self.stage_of["phrase"].run, self.word_level.patterns
+        spoken = timeline.word * (timeline.classes_of(timeline.word) > 0)
+        for tick in range(1, len(timeline.word)):
+            now = slice(tick - 1, tick + 1)
+            moment = replace(timeline, word=timeline.word[now], onset=timeline.onset[now])
+            blocks = Blocks.of(np.array(slots[-2:]), timeline)
+            inputs = phrase_inputs(patterns, moment, blocks, np.array(gates[-2:]))
+            (hidden,), (gate_scores,) = run("forward", *inputs, hidden)
+            states.append(hidden)
+            scores.append(gate_scores)
+            gates.append(gate_scores.argmax(1))
+            slots.append(gated(slots[-1], gates[-1], spoken[tick]))
+        after.slots, after.gates = np.array(slots[-2:]), np.array(gates[-2:])
+        after.hidden["phrase"], after.scores["phrase"] = np.array(states), np.array(scores)
+        return np.array(slots[1:])
 
     def _as_scores(self, gold: Gold) -> dict[str, Any]:
         labels, roles = gold.labels, FIRST_ROLE + len(self.word_level.vocabulary["roles"])
@@ -176,7 +179,16 @@ class PaperPipeline(Pipeline):
         return [expectation for reading in readings for expectation in reading.expectations()]
 
     def activations(self, state: State) -> dict[str, np.ndarray]:
-        return {name: own[:, 0].numpy(force=True).copy() for name, own in state.activity.items()}
+        activity = {}
+        for level, scores in state.scores.items():
+            if level in state.hidden:  # only the Roles level has several columns for a sentence
+                hidden = state.hidden[level].swapaxes(1, 2).copy()
+                activity[f"{level}.hidden"] = hidden if level == "roles" else hidden[:, 0]
+            chances = softmax(scores[:, 0])
+            if level == "phrase":
+                chances = chances[:, :CLOSED].reshape(-1, ALL_BLOCKS, GATES)
+            activity[f"{level}.{_OUTPUT_UNITS[level]}"] = chances
+        return activity
 
     def labelling_units(self, state: State) -> dict[Unit, np.ndarray]:
         names = "phrase.gates", "structure.mapping", "roles.labels", "interclause.hosts"

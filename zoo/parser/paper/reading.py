@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from zoo.parser.interfaces import LEAST_EXPECTED
 from zoo.parser.paper.blocks import BLOCKS, CLAUSES, SLOTS
+from zoo.parser.paper.codec import Lexicon
 from zoo.parser.paper.gold import ACTION, FIRST_ROLE, NO_CLAUSE, NO_HOST, NO_ROLE, RELATIONS
-from zoo.parser.paper.words import Lexicon
+from zoo.parser.pipeline import LEAST_EXPECTED
 from zoo.tasks.parsing.results import MAIN, Draft, Expectation, Parse, Role, put_together
 
 

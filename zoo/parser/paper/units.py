@@ -6,12 +6,10 @@
 Each unit learns k, the share of its activation that it keeps.
 """
 
-import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import cross_entropy
 
-from zoo.parser.paper.blocks import BLOCKS
+from zoo.parser.paper.blocks import BLOCKS, SLOTS
 from zoo.runtime.hidden_units import HiddenUnits
 
 # With these factors on its weights a unit is a tanh unit, which torch computes far more slowly.
@@ -19,27 +17,26 @@ INPUT_GAIN = OUTPUT_GAIN = 2
 
 
 class Connections(nn.Module):
-    """W and V, from units whose activity is always one of a few patterns."""
+    """These are W and V, from units whose activity is always one of a few patterns."""
 
     def __init__(self, senders: int, units: int, copies: int = 1) -> None:
         super().__init__()
+        self.copies, self.units = copies, units
         self.value = nn.Parameter(0.2 * torch.randn(copies, senders, units))
         self.change = nn.Parameter(0.05 * torch.randn(copies, senders, units))
 
-    def forward(self, patterns: Tensor, shown: np.ndarray) -> Tensor:
-        """`shown`, [1 + ticks, blocks, sentences], indexes `patterns`. Gives [ticks, ..., units].
+    def forward(self, patterns: Tensor, shown: Tensor) -> Tensor:
+        """`shown`, [1 + ticks, blocks, sentences], indexes `patterns`. Returns [ticks, ..., units].
 
         Each pattern is multiplied once, however often it is shown.
         """
-        if len(self.value) > 1:  # each block has weights of its own
-            shown = shown + len(patterns) * np.arange(len(self.value))[:, None]
-        now, before = (
-            torch.as_tensor(own.ravel(), device=patterns.device) for own in (shown[1:], shown[:-1])
-        )
-        patterns = patterns * INPUT_GAIN
-        rising = (patterns @ (self.value + self.change)).flatten(0, 1).index_select(0, now)
-        falling = (patterns @ -self.change).flatten(0, 1).index_select(0, before)
-        return rising.add_(falling).view(len(shown) - 1, *shown.shape[1:], -1)
+        if self.copies > 1:  # each block has weights of its own
+            blocks = torch.arange(self.copies, device=shown.device)
+            shown = shown + patterns.shape[0] * blocks[:, None]
+        patterns, change = patterns * INPUT_GAIN, self.change
+        now = (patterns @ (self.value + change)).flatten(0, 1).index_select(0, shown[1:].flatten())
+        before = (patterns @ change).flatten(0, 1).index_select(0, shown[:-1].flatten())
+        return now.sub_(before).view(-1, *shown.shape[1:], self.units)
 
 
 class Units(nn.Module):
@@ -51,18 +48,18 @@ class Units(nn.Module):
         return self.keep.sigmoid()
 
     def hidden(self, *sources: Connections) -> HiddenUnits:
-        """A unit that keeps all of its activation never leaves rest."""
-        incoming = [own.data.mT for source in sources for own in source.parameters()]
+        """Describes the units for lesions. One that keeps all its activation never leaves rest."""
+        incoming = [weight.data.mT for source in sources for weight in source.parameters()]
         return HiddenUnits(incoming, [(self.keep.data.mT, 1e4)])
 
     @staticmethod
     def update(activation: Tensor, net: Tensor, kept: Tensor) -> Tensor:
         # Under mixed precision, the units still keep their activation in full.
-        return torch.lerp(net.sigmoid().sub(0.5).to(kept), activation.to(kept), kept)
+        return torch.lerp(net.sigmoid().sub(0.5).type_as(kept), activation, kept)
 
 
-class Layer(nn.Module):
-    """Hidden and labelling units for each block, recurrently connected.
+class RecurrentLayer(nn.Module):
+    """The layer has hidden and labelling units for each block, recurrently connected.
 
     A block's hidden units hear its own labelling units, and the hidden units of all blocks through
     a few channels, each of which weighs the other blocks by their distance.
@@ -78,44 +75,73 @@ class Layer(nn.Module):
             (distance < -1) / 3,
             (distance > 1) / 3,
         ]
-        self.by_distance = nn.Parameter(torch.stack([own.float() for own in channels]))
+        self.by_distance = nn.Parameter(torch.stack([channel.float() for channel in channels]))
         self.lateral = nn.Parameter(0.4 * torch.randn(len(channels), units, units) / units**0.5)
         self.bias = nn.Parameter(torch.zeros(BLOCKS, 1, units))
         self.units, self.label = Units(units), nn.Linear(units, labels)
         self.feedback = nn.Parameter(0.1 * torch.randn(labels, units))
 
-    def forward(self, drive: Tensor, hidden: Tensor | None) -> tuple[Tensor, Tensor]:
-        """`drive` is [ticks, BLOCKS, sentences, units]. Gives the hidden units and the labels' net
-        input at each tick."""
+    def forward(self, drive: Tensor, hidden: Tensor) -> tuple[Tensor, Tensor]:
+        """Runs the ticks of `drive`, which is [ticks, BLOCKS, sentences, units].
+
+        Returns the hidden units and the labelling units' net input, laid out in the same way.
+        """
         _, _, count, units = drive.shape
-        blocks = torch.arange(BLOCKS, device=drive.device)
-        spread = self.by_distance[:, blocks - blocks[:, None] + BLOCKS - 1]
-        spread = spread.transpose(0, 1).flatten(1)  # [BLOCKS, channels * BLOCKS]
-        kept, weights, bias = (
-            self.units.kept()[0],
-            OUTPUT_GAIN * self.label.weight.T,
-            self.label.bias,
-        )
-        feedback, spread = INPUT_GAIN * self.feedback, INPUT_GAIN * OUTPUT_GAIN * spread
-        state = drive.new_zeros(BLOCKS * count, units) if hidden is None else hidden.flatten(0, 1)
+        spread = by_distance(self.by_distance).transpose(0, 1)  # [BLOCKS, channels, BLOCKS]
+        spread = INPUT_GAIN * OUTPUT_GAIN * spread.flatten(1)
+        kept, lateral, feedback = self.units.kept()[0], self.lateral, INPUT_GAIN * self.feedback
+        weights, bias = OUTPUT_GAIN * self.label.weight.T, self.label.bias
+        state = hidden.flatten(0, 1)
         states, labels = [], [torch.addmm(bias, state, weights)]
-        for own in (drive + INPUT_GAIN * self.bias).flatten(2):
-            sent = torch.bmm(state.expand(len(self.lateral), -1, -1), self.lateral)
-            net = torch.addmm(own, spread, sent.view(-1, count * units)).view(-1, units)
+        for outside in (drive + INPUT_GAIN * self.bias).flatten(2).unbind():
+            sent = torch.bmm(state.expand(lateral.shape[0], -1, -1), lateral)
+            net = torch.addmm(outside, spread, sent.view(-1, count * units)).view(-1, units)
             net = torch.addmm(net, labels[-1].sigmoid(), feedback)
-            state = self.units.update(state, net, kept)
+            state = Units.update(state, net, kept)
             states.append(state)
             labels.append(torch.addmm(bias, state, weights))
-        shape = (-1, BLOCKS, count)
-        return torch.stack(states).view(*shape, units), torch.stack(labels[1:]).view(
-            *shape, len(bias)
-        )
+        shape = BLOCKS, count
+        return torch.stack(states).unflatten(1, shape), torch.stack(labels[1:]).unflatten(1, shape)
 
 
-def weighted_loss(scores: Tensor, targets: np.ndarray, weights: np.ndarray) -> Tensor:
-    """Cross-entropy over the last axis. Targets and weights are broadcast over the others."""
-    shape = scores.shape[:-1]
-    flat = torch.as_tensor(np.broadcast_to(targets, shape).flatten(), device=scores.device)
-    # With the classes first, the softmax runs along whole rows at a time.
-    losses = cross_entropy(scores.flatten(0, -2).T[None], flat[None], reduction="none")
-    return (losses.view(shape) * torch.as_tensor(weights).to(losses)).sum()
+class BlockReader(nn.Module):
+    """A recurrent layer hears the blocks, a mark on each, and the end of the sentence."""
+
+    def __init__(self, features: int, units: int, marks: int, labels: int) -> None:
+        super().__init__()
+        self.from_blocks = Connections(SLOTS * features, units)
+        self.from_marks = Connections(marks + 1, units)
+        self.layer = RecurrentLayer(units, labels)
+        self.register_buffer("mark_patterns", with_flag(torch.eye(marks)), persistent=False)
+
+    def forward(
+        self, contents: Tensor, held: Tensor, marks: Tensor, hidden: Tensor
+    ) -> tuple[Tensor, Tensor]:
+        """Runs some ticks from the inputs that `Below` gives, and from the hidden units before.
+
+        Returns the hidden units, [ticks, BLOCKS, sentences, units], and the labels' scores,
+        [ticks, sentences, BLOCKS, labels].
+        """
+        drive = self.from_blocks(contents, held) + self.from_marks(self.mark_patterns, marks)
+        hidden, scores = self.layer(drive, hidden)
+        return hidden, scores.transpose(1, 2)
+
+
+class UpperNetwork(nn.Module):
+    """The hidden units of a network above the Phrase level are those of its block readers."""
+
+    def hidden_units(self) -> list[HiddenUnits]:
+        readers = (module for module in self.modules() if isinstance(module, BlockReader))
+        return [r.layer.units.hidden(r.from_blocks, r.from_marks) for r in readers]
+
+
+def with_flag(patterns: Tensor) -> Tensor:
+    """Returns each pattern twice, with one more unit that is first off and then on."""
+    flags = torch.arange(2 * len(patterns))[:, None] % 2
+    return torch.cat([patterns.repeat_interleave(2, 0), flags], 1)
+
+
+def by_distance(weights: Tensor) -> Tensor:
+    """Turns a weight for each distance, on the last axis, into one for each pair of blocks."""
+    blocks = torch.arange(BLOCKS, device=weights.device)
+    return weights[..., blocks - blocks[:, None] + BLOCKS - 1]

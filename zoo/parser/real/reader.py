@@ -1,21 +1,22 @@
-"""A subnet's hidden units: they read the words from left to right, and look a few words on."""
+"""A subnet's hidden units, which read the words from left to right and look a few words on."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
-from zoo.parser.base import dropout
-from zoo.parser.real.words import UNSEEN
+from zoo.parser.real.codec import UNSEEN
 from zoo.runtime.precision import float32_on_cpu
 
-Memory = list[tuple[Tensor, Tensor]]  # each layer's output and cell
 WORD_DROPOUT, UNSEEN_SHARE = 0.15, 0.1
+
+Noise = np.random.Generator | None  # each subnet's own in training, and None otherwise
 
 
 class Reader(nn.Module):
-    def __init__(self, vocabulary: dict[str, Any], settings: Any) -> None:
+    def __init__(self, vocabulary: Mapping[str, Any], settings: Mapping[str, Any]) -> None:
         super().__init__()
         self.lookahead, self.dropout = settings["lookahead"], settings["dropout"]
         units, size = settings["units"], settings["embedding"]
@@ -25,51 +26,57 @@ class Reader(nn.Module):
             self.vector_map = nn.Linear(vocabulary["vector_size"], units // 2, bias=False)
             size += units // 2
         sizes = [size] + [units] * (settings["layers"] - 1)
-        self.layers: Any = nn.ModuleList(nn.LSTM(own, units) for own in sizes)
+        self.layers: Any = nn.ModuleList(nn.LSTM(inputs, units) for inputs in sizes)
         self.absent = nn.Parameter(torch.zeros(2, units))  # for END and UNSEEN
         self.mix = nn.Linear((1 + self.lookahead) * units, settings["width"])
 
-    def embed(
-        self, features: Tensor, vectors: Tensor, rng: np.random.Generator | None = None
+    def forward(
+        self, features: Tensor, vectors: Tensor, grid: Tensor, ahead: Tensor, rng: Noise = None
     ) -> Tensor:
-        if rng is not None:  # as if some features were unknown
-            features = features * torch.as_tensor(rng.random(features.shape) > WORD_DROPOUT).to(
-                features
-            )
-        inputs = self.table.index_select(0, features.view(-1)).view(*features.shape, -1).sum(1)
+        """Reads whole texts, given as the fields of `Texts`. Returns [words, width]."""
+        cells = grid.flatten()
+        if rng is None:
+            inputs = self.embed(features, vectors).index_select(0, cells)
+        else:  # as if some features were unknown
+            is_known = rng.random((len(cells), features.shape[1])) > WORD_DROPOUT
+            features = features.index_select(0, cells) * torch.as_tensor(is_known).to(features)
+            inputs = self.embed(features, vectors.index_select(0, cells))
+        hidden = inputs.view(*grid.shape, inputs.shape[1])  # [steps, texts, inputs]
+        with float32_on_cpu(hidden.device):
+            for layer in self.layers:
+                hidden, _ = layer(dropout(hidden.to(self.table.dtype), self.dropout, rng))
+        return self.look(dropout(hidden.flatten(0, 1), self.dropout, rng), ahead, rng)
+
+    def embed(self, features: Tensor, vectors: Tensor) -> Tensor:
+        inputs = self.table.index_select(0, features.view(-1)).unflatten(0, features.shape).sum(1)
         if self.vector_map is not None:
             inputs = torch.cat([inputs, self.vector_map(vectors)], 1)
-        return inputs
+        return inputs  # [words, inputs]
 
-    def read(self, inputs: Tensor, texts: int, rng: np.random.Generator | None = None) -> Tensor:
-        """[grid, inputs] to [grid, units]."""
-        hidden = inputs.view(-1, texts, inputs.shape[1])
-        with float32_on_cpu(inputs.device):
-            for layer in self.layers:
-                hidden, _ = layer(dropout(hidden.float(), self.dropout, rng))
-        return dropout(hidden.flatten(0, 1), self.dropout, rng)
-
-    def rest(self) -> Memory:
-        return [(zeros := torch.zeros_like(self.absent[:1]), zeros) for _ in self.layers]
-
-    def step(self, inputs: Tensor, memory: Memory) -> Memory:
-        """`read` for one more word of one text. The fused LSTM takes too long to start."""
-        after: Memory = []
-        for layer, own in zip(self.layers, memory, strict=True):
-            after.append(torch.lstm_cell(inputs, own, *layer.all_weights[0]))
-            inputs = after[-1][0]
+    def step(self, features: Tensor, vectors: Tensor, *memory: Tensor) -> list[Tensor]:
+        """Reads one more word. The memory is each layer's output and cell, [1, units] each."""
+        inputs, after = self.embed(features, vectors), []
+        for layer, output, cell in zip(self.layers, memory[::2], memory[1::2], strict=True):
+            # For one word, calling the layer itself takes too long to start.
+            inputs, cell = torch.lstm_cell(inputs, (output, cell), *layer.all_weights[0])
+            after += [inputs, cell]
         return after
 
-    def look(
-        self, hidden: list[Tensor], ahead: np.ndarray, rng: np.random.Generator | None = None
-    ) -> Tensor:
-        """[words, width], from the hidden units at each word and at those after it."""
-        table = torch.cat([*hidden, self.absent])
+    def look(self, hidden: Tensor, ahead: Tensor, rng: Noise = None) -> Tensor:
+        """Joins the hidden units at each word with those at the next. Returns [words, width]."""
         ahead = ahead[:, : 1 + self.lookahead]
         if rng is not None:  # a stream asks before the next words are there
             heard = rng.integers(0, self.lookahead or 1, (len(ahead), 1))
             is_early = rng.random(heard.shape) < UNSEEN_SHARE
-            ahead = np.where(is_early & (np.arange(1 + self.lookahead) > heard), UNSEEN, ahead)
-        rows = torch.as_tensor(ahead.ravel() % len(table), device=table.device)
-        seen = table.index_select(0, rows).view(len(ahead), self.mix.in_features)
-        return dropout(self.mix(seen).relu_(), self.dropout / 2, rng)
+            is_unseen = is_early & (np.arange(1 + self.lookahead) > heard)
+            ahead = ahead.masked_fill(torch.as_tensor(is_unseen).to(ahead.device), UNSEEN)
+        seen = torch.cat([self.absent, hidden]).index_select(0, ahead.flatten())
+        mix = self.mix
+        return dropout(mix(seen.view(-1, mix.in_features)).relu_(), self.dropout / 2, rng)
+
+
+def dropout(values: Tensor, rate: float, rng: Noise) -> Tensor:
+    if rng is None or not rate:
+        return values
+    kept = torch.as_tensor(rng.integers(0, 256, values.shape, np.uint8) >= round(rate * 256))
+    return values * kept.to(values).div_(1 - rate)

@@ -7,8 +7,8 @@ from safetensors import safe_open
 from torch import Tensor
 
 from zoo.io.errors import ZooError
+from zoo.parser.real.codec import VECTOR_SCALE
 
-SCALE = 32  # steps of a stored integer in one standard deviation
 _TABLE = "word_embeddings.weight"
 
 
@@ -35,7 +35,8 @@ def distil(source: str, size: int) -> tuple[list[str], Tensor]:
     _, axes = torch.linalg.eigh(table.double().T @ table.double())
     table = table @ axes[:, -size:].float()
     table = table / table.std(0).sqrt()  # halfway to white: the first axes keep some of their lead
-    return [pieces[i] for i in kept], (table / table.std() * SCALE).round().clamp(-127, 127).char()
+    integers = (table / table.std() * VECTOR_SCALE).round().clamp(-127, 127).char()
+    return [pieces[index] for index in kept], integers
 
 
 def _file(source: str, name: str) -> Path:

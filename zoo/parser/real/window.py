@@ -6,64 +6,66 @@ they depend on is settled. Nothing settled is computed again, so the cost of a w
 
 from dataclasses import dataclass, field
 from math import exp
-from typing import TYPE_CHECKING
+from typing import NamedTuple
 
 import numpy as np
-import torch
-from torch import Tensor
 
 from zoo.parser.real.chart import HEAD, Chart
-from zoo.parser.real.labels import LEAST_PROBABILITY
-from zoo.parser.real.reader import Memory
-from zoo.parser.real.words import END, MAX_LOOKAHEAD, UNSEEN
-
-if TYPE_CHECKING:
-    from zoo.parser.real.pipeline import TreebankPipeline
+from zoo.parser.real.linking import LEAST_PROBABILITY, Features, Linker
 
 # What a stream asks of a role whose later head is the last word, or one of the two before it: the
 # probability that this word is a head at all, times that of the role.
 EARLY_PROBABILITIES = (0.85, 0.7, 0.45)
 
 
+class Head(NamedTuple):
+    place: int
+    features: Features  # of all the words that were labelled with it
+    row: int
+
+
 @dataclass(slots=True)
 class Window:
-    """The labels after some words. It holds what has settled since the window before."""
+    """A window holds the labels after some words, and what has settled since the window before."""
 
     before: "Window | None"
     words: list[str]
-    hidden: list[list[Tensor]]  # each network's, at the open words
-    heads: tuple[tuple[int, Tensor], ...] = ()  # the place and features of recent settled heads
+    hidden: list[list[np.ndarray]]  # each stage's, at the open words
+    heads: tuple[Head, ...] = ()  # the recent settled ones
     waiting: int = 0  # how many of those have links that may change
     settled_places: list[int] = field(default_factory=list)
     settled_links: list[list[int]] = field(default_factory=list)
     open_places: list[int] = field(default_factory=list)
     open_links: list[list[int]] = field(default_factory=list)
-    open_heads: tuple[tuple[int, Tensor], ...] = ()  # those with open links
+    open_heads: tuple[Head, ...] = ()  # those with open links
 
     def whole(self) -> tuple[list[str], list[int], list[list[int]]]:
-        """The words, places and links from the start."""
-        chain = [self]
-        while (before := chain[-1].before) is not None:
-            chain.append(before)
-        chain.reverse()
+        """Returns the words, places and links from the start."""
+        windows = [self]
+        while (before := windows[-1].before) is not None:
+            windows.append(before)
+        windows.reverse()
         return (
-            [word for own in chain for word in own.words],
-            [place for own in chain for place in own.settled_places] + self.open_places,
-            [links for own in chain for links in own.settled_links] + self.open_links,
+            [word for window in windows for word in window.words],
+            [place for window in windows for place in window.settled_places] + self.open_places,
+            [links for window in windows for links in window.settled_links] + self.open_links,
         )
 
 
 @dataclass(slots=True)
 class State:
-    """The readers after a word, or with None after the end. Its window is made on demand."""
+    """A state holds the readers after a word, or after the end. Its window is made on demand."""
 
     before: "State | None"
     word: str | None
-    memories: list[Memory]
+    memories: list[list[np.ndarray]]  # for each stage, each layer's output and cell
     window: Window | None = None
 
+    def hidden(self, stage: int) -> np.ndarray:
+        return self.memories[stage][-2]
+
     def heard(self) -> list["State"]:
-        """The state after each word so far."""
+        """Returns the state after each word so far."""
         state, states = self, []
         while state.before is not None:
             states += [state] * (state.word is not None)
@@ -71,7 +73,7 @@ class State:
         return states[::-1]
 
     def unlabelled(self) -> tuple[Window, list["State"]]:
-        """The latest window, and the states since."""
+        """Returns the latest window, and the states since."""
         state, since = self, []
         while state.window is None:
             assert state.before is not None
@@ -80,43 +82,38 @@ class State:
         return state.window, since[::-1]
 
 
-def features_of(pipeline: "TreebankPipeline", hidden: list[list[Tensor]], is_ended: bool) -> Tensor:
-    """All networks' features side by side, for the last words."""
-    count = len(hidden[0])
-    ahead = np.arange(count)[:, None] + np.arange(1 + MAX_LOOKAHEAD)
-    ahead[ahead >= count] = END if is_ended else UNSEEN
-    pairs = zip(pipeline.networks, hidden, strict=True)
-    return torch.cat([network.features(own, ahead) for network, own in pairs], 1)
-
-
-def slide(pipeline: "TreebankPipeline", old: Window, since: list[State]) -> Window:
+def slide(linker: Linker, old: Window, since: list[State]) -> Window:
+    """Returns the window after the states that have followed the old one."""
     is_ended = since[-1].word is None
     heard = since[:-1] if is_ended else since
-    hidden = [own + [s.memories[n][-1][0] for s in heard] for n, own in enumerate(old.hidden)]
-    count, features = len(hidden[0]), features_of(pipeline, hidden, is_ended)
-    scores = features.numpy(force=True)[:, pipeline.columns["phrase"]]
+    hidden = [rows + [state.hidden(n) for state in heard] for n, rows in enumerate(old.hidden)]
+    count = len(hidden[0])
+    features = linker.features(hidden, is_ended)
+    scores = features["phrase"]
     places = scores.argmax(1).tolist()
 
-    settled = count if is_ended else max(0, count - pipeline.lookahead)
-    new = Window(old, [own.word or "" for own in heard], [own[settled:] for own in hidden])
+    settled = count if is_ended else max(0, count - linker.lookahead)
+    new = Window(old, [state.word or "" for state in heard], [rows[settled:] for rows in hidden])
     new.settled_places, new.open_places = places[:settled], places[settled:]
     fresh = [index for index, place in enumerate(places) if place >= HEAD]
-    heads = old.heads + tuple((places[index], features[index]) for index in fresh)
+    heads = old.heads + tuple(Head(places[index], features, index) for index in fresh)
     if not heads:
         return new
     least = np.full(len(heads), LEAST_PROBABILITY)
     for number, index in enumerate([] if is_ended else fresh, len(old.heads)):
         if index >= max(settled, count - len(EARLY_PROBABILITIES)):
-            doubt = sum(exp(own - scores[index, places[index]]) for own in scores[index].tolist())
+            best = scores[index, places[index]]
+            doubt = sum(exp(score - best) for score in scores[index].tolist())
             least[number] = EARLY_PROBABILITIES[count - 1 - index] * doubt
-    kinds, rows = zip(*heads, strict=True)
-    chart = Chart.empty(np.array(kinds), np.zeros(len(heads)), len(pipeline.roles))
-    pipeline.link(torch.stack(rows), chart, least)
+    head_places = np.array([head.place for head in heads])
+    chart = Chart.empty(head_places, np.zeros(len(heads)), linker.roles)
+    rows = {level: np.array([h.features[level][h.row] for h in heads]) for level in linker.upper}
+    linker.link(rows, chart, least)
 
     # The first heads are only context: their own links were settled before.
     done, known = len(old.heads) - old.waiting, len(heads) - sum(i >= settled for i in fresh)
-    final, links = max(done, known - pipeline.ahead), chart.links[done:].tolist()
-    new.heads, new.waiting = heads[max(0, final - pipeline.back) : known], known - final
+    final, links = max(done, known - linker.ahead), chart.links[done:].tolist()
+    new.heads, new.waiting = heads[max(0, final - linker.back) : known], known - final
     new.settled_links, new.open_links = links[: final - done], links[final - done :]
     new.open_heads = heads[final:]
     return new

@@ -12,7 +12,7 @@ from datamodules.parses.rows import Row, as_columns
 from zoo.cluster import spread
 from zoo.io.errors import ZooError
 from zoo.parser import PaperParser, assemble
-from zoo.parser.base import ParsingModel
+from zoo.parser.module import ParsingModel
 from zoo.studies.fitting import fit
 from zoo.studies.statistics import Estimate
 
@@ -59,7 +59,7 @@ def _measured_pair(measure: Callable[[Pair], Any], settings: Any, seed: int) -> 
     shared = trained(PaperParser(**settings.model.as_dict(), seed=seed), f"Seed {seed}")
     # The other subnets train alone, so they would come out the same again.
     unshared = [
-        trained(type(part)(**part.own_settings() | {"shared": False}), f"Unshared {name}")
+        trained(type(part)(**part.settings() | {"shared": False}), f"Unshared {name}")
         for name in ("phrase", "roles")
         for part in [shared.part(name)]
     ]

@@ -5,22 +5,51 @@ from typing import Any, ClassVar
 import numpy as np
 from torch import Tensor, nn
 
-from zoo.io.errors import ZooError, at_most
+from zoo import load
+from zoo.io.errors import ZooError, at_most, did_you_mean
 from zoo.parser.assembly import Parser
-from zoo.parser.base import ParsingModel
+from zoo.parser.module import ParsingModel, Subnet
+from zoo.parser.real.codec import FEATURES, MAX_LOOKAHEAD, Batch, OpenVocabulary, learn_vocabulary
+from zoo.parser.real.interclause import ClausesNetwork, InterclauseNetwork
+from zoo.parser.real.losses import network_loss
 from zoo.parser.real.network import Network
+from zoo.parser.real.phrase import PhraseNetwork
 from zoo.parser.real.pipeline import TreebankPipeline
-from zoo.parser.real.words import MAX_LOOKAHEAD, Batch, OpenVocabulary
-from zoo.parser.subnet import Subnet
+from zoo.parser.real.roles import RolesNetwork
+from zoo.parser.real.structure import StructureNetwork
+from zoo.parser.real.vectors import distil
+from zoo.runtime.hidden_units import MAX_UNITS
 from zoo.tasks.corpus import Corpus
 
 Settings = dict[str, Any] | None
 MAX_LAYERS = 16
+WORD_LEVEL_DEFAULTS = {"features": FEATURES, "vectors": None, "vector_size": 128, "like": None}
 
 
 class _ForTreebanks(ParsingModel):
     word_level_class = OpenVocabulary
     pipeline_class = TreebankPipeline
+    word_level: OpenVocabulary
+
+    def new_word_level(self, corpus: Corpus) -> OpenVocabulary:
+        settings: dict[str, Any] = WORD_LEVEL_DEFAULTS | (self.hparams["word_level"] or {})
+        for key in settings.keys() - WORD_LEVEL_DEFAULTS:
+            hint = did_you_mean(key, WORD_LEVEL_DEFAULTS)
+            raise ZooError(f"word_level has no setting {key!r}.{hint}")
+        if (name := settings["like"]) is not None:
+            if not isinstance(lender := load(str(name)), _ForTreebanks):
+                raise ZooError(f"{name} is no treebank parser, so it has no Word level to lend.")
+            return lender.word_level
+        if not (isinstance(features := settings["features"], int) and features > 0):
+            raise ZooError(f"word_level.features must be 1 or more, not {features}.")
+        vocabulary = learn_vocabulary(corpus, features)
+        if not settings["vectors"]:
+            return OpenVocabulary(vocabulary)
+        pieces, vectors = distil(settings["vectors"], settings["vector_size"])
+        vocabulary |= {"pieces": " ".join(pieces), "vector_size": settings["vector_size"]}
+        word_level = OpenVocabulary(vocabulary)
+        word_level.tables["vectors"] = vectors.numpy()
+        return word_level
 
     def suggested_epochs(self, corpus: Corpus) -> int:
         words = sum(map(len, corpus.rows("train")["words"]))
@@ -90,10 +119,11 @@ class TreebankSubnet(_ForTreebanks, Subnet):
         self.restore()
 
     def build(self, vocabulary: dict[str, Any]) -> nn.Module:
-        return Network(self.levels, vocabulary, self.hparams)
+        at_most(MAX_UNITS, vocabulary["vector_size"], "numbers in a word vector")
+        return self.network_class(vocabulary, self.hparams)
 
     def loss(self, batch: Batch, rng: np.random.Generator) -> Tensor:
-        return self.network.loss(batch, rng)
+        return network_loss(self.network, batch, self.hparams, rng)
 
 
 def _sizes(units: int, layers: int, embedding: int, width: int, pair_units: int) -> dict[str, int]:
@@ -101,22 +131,27 @@ def _sizes(units: int, layers: int, embedding: int, width: int, pair_units: int)
 
 
 class TreebankPhrase(TreebankSubnet):
+    network_class = PhraseNetwork
     kind, levels, sizes = "parser-treebank-phrase", ("phrase",), _sizes(128, 1, 32, 128, 1)
 
 
 class TreebankStructure(TreebankSubnet):
+    network_class = StructureNetwork
     kind, levels, sizes = "parser-treebank-structure", ("structure",), _sizes(96, 1, 24, 96, 64)
 
 
 class TreebankRoles(TreebankSubnet):
+    network_class = RolesNetwork
     kind, levels, sizes = "parser-treebank-roles", ("roles",), _sizes(160, 1, 40, 160, 96)
 
 
 class TreebankInterclause(TreebankSubnet):
+    network_class = InterclauseNetwork
     kind, levels, sizes = "parser-treebank-interclause", ("interclause",), _sizes(96, 1, 24, 96, 48)
 
 
 class TreebankClauses(TreebankSubnet):
+    network_class = ClausesNetwork
     kind, levels = "parser-treebank-clauses", ("structure", "interclause")
     sizes = _sizes(128, 1, 32, 128, 64)
 
@@ -155,7 +190,6 @@ class TreebankParser(_ForTreebanks, Parser):
 
     def prepare_fine_tuning(self, corpus: Corpus) -> None:
         """Adds new spellings, tags and roles. A subnet alone adds none, to fit its parser still."""
-        assert isinstance(self.word_level, OpenVocabulary)
         learned, known = self.state_dict(), len(self.hparams["vocabulary"]["features"])
         self.install(self.word_level.extended(corpus))
         self.copy_old_weights(learned)

@@ -4,17 +4,20 @@ from collections.abc import Iterable
 from typing import Any, ClassVar
 
 import numpy as np
+import torch
 from torch import Tensor, nn
 
 from zoo.io.errors import ZooError
 from zoo.parser.assembly import Parser
-from zoo.parser.base import ParsingModel
+from zoo.parser.module import ParsingModel, Subnet
+from zoo.parser.paper.codec import Batch, Lexicon
+from zoo.parser.paper.interclause import ClausesNetwork, InterclauseNetwork
+from zoo.parser.paper.losses import Choices, clause_choices, phrase_choices, role_choices
 from zoo.parser.paper.optimiser import MuonAdamW
 from zoo.parser.paper.phrase import PhraseNetwork
 from zoo.parser.paper.pipeline import PaperPipeline
-from zoo.parser.paper.upper import ClauseNetwork, RoleNetwork
-from zoo.parser.paper.words import Batch, Lexicon
-from zoo.parser.subnet import Subnet
+from zoo.parser.paper.roles import RolesNetwork
+from zoo.parser.paper.structure import StructureNetwork
 from zoo.tasks.corpus import Corpus
 
 Settings = dict[str, Any] | None
@@ -26,6 +29,9 @@ class _ForTheLexicon(ParsingModel):
     pipeline_class = PaperPipeline
     optimiser_class = MuonAdamW
     word_level: Lexicon
+
+    def new_word_level(self, corpus: Corpus) -> Lexicon:
+        return Lexicon.from_corpus(corpus)
 
     def suggested_epochs(self, corpus: Corpus) -> int:
         return round(30 * (200 / len(corpus.rows("train")["words"])) ** 0.5)
@@ -63,39 +69,54 @@ class PaperSubnet(_ForTheLexicon, Subnet):
         self.restore()
 
     def build(self, vocabulary: dict[str, Any]) -> nn.Module:
-        return ClauseNetwork(len(vocabulary["features"]), self.hparams["units"], self.levels)
+        return self.network_class(len(vocabulary["features"]), self.hparams["units"])
+
+    def choices(self, batch: Batch, rng: np.random.Generator) -> Iterable[Choices]:
+        """Runs the network on simulated input, and returns its output units with their targets."""
+        return clause_choices(self.network, batch, self.hparams["units"], self.levels, rng)
 
     def loss(self, batch: Batch, rng: np.random.Generator) -> Tensor:
-        return self.network.loss(batch.gold, batch.patterns, rng) / SENTENCES_IN_A_LOSS
+        losses = [choices.loss() for choices in self.choices(batch, rng)]
+        return torch.stack(losses).sum() / SENTENCES_IN_A_LOSS
 
 
 class PaperPhrase(PaperSubnet):
     kind, levels, default_units = "parser-paper-phrase", ("phrase",), 32
+    network_class = PhraseNetwork
 
     def build(self, vocabulary: dict[str, Any]) -> nn.Module:
-        return PhraseNetwork(
-            len(vocabulary["features"]), self.hparams["units"], self.hparams["shared"]
-        )
+        features = len(vocabulary["features"])
+        return self.network_class(features, self.hparams["units"], self.hparams["shared"])
+
+    def choices(self, batch: Batch, rng: np.random.Generator) -> Iterable[Choices]:
+        return phrase_choices(self.network, batch, self.hparams["units"])
 
 
 class PaperStructure(PaperSubnet):
     kind, levels, default_units = "parser-paper-structure", ("structure",), 64
+    network_class = StructureNetwork
 
 
 class PaperRoles(PaperSubnet):
     kind, levels, default_units = "parser-paper-roles", ("roles",), 48
+    network_class = RolesNetwork
 
     def build(self, vocabulary: dict[str, Any]) -> nn.Module:
         features, roles = len(vocabulary["features"]), len(vocabulary["roles"])
-        return RoleNetwork(features, self.hparams["units"], roles, self.hparams["shared"])
+        return self.network_class(features, self.hparams["units"], roles, self.hparams["shared"])
+
+    def choices(self, batch: Batch, rng: np.random.Generator) -> Iterable[Choices]:
+        return role_choices(self.network, batch, self.hparams["units"], rng)
 
 
 class PaperInterclause(PaperSubnet):
     kind, levels, default_units = "parser-paper-interclause", ("interclause",), 24
+    network_class = InterclauseNetwork
 
 
 class PaperClauses(PaperSubnet):
     kind, levels, default_units = "parser-paper-clauses", ("structure", "interclause"), 64
+    network_class = ClausesNetwork
 
 
 class PaperParser(_ForTheLexicon, Parser):

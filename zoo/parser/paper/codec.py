@@ -1,14 +1,13 @@
 """The paper's Word level: a fixed lexicon, compiled into feature patterns."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, Self
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple, Self
 
 import numpy as np
-from torch import Tensor
 
 from zoo.io.errors import ZooError, at_most, did_you_mean
-from zoo.parser.interfaces import WordLevel
+from zoo.parser.codec import WordLevel
 from zoo.parser.paper.blocks import EMPTY, Timeline
 from zoo.parser.paper.gold import Gold
 from zoo.tasks.corpus import Corpus
@@ -21,12 +20,16 @@ MAX_LEXICON = 60_000  # classes are counted in 16 bits
 MAX_FEATURES = 200
 
 
+class Batch(NamedTuple):
+    gold: Gold
+    patterns: np.ndarray
+
+
 class Lexicon(WordLevel):
     """Words with the same features form a class. They differ only in their ID part, which the
     slots carry along but no learning unit sees."""
 
     max_words = 100
-    patterns: Tensor  # [1 + classes, features]
 
     def __init__(self, vocabulary: dict[str, Any]) -> None:
         super().__init__(vocabulary)
@@ -40,13 +43,11 @@ class Lexicon(WordLevel):
         )
         classes = {own: n for n, own in enumerate(dict.fromkeys(map(frozenset, words.values())), 1)}
         patterns = [[feature in own for feature in features] for own in [(), *classes]]
-        self.register_buffer(
-            "patterns", self.tensor(np.array(patterns, np.float32)), persistent=False
-        )
+        self.patterns = np.array(patterns, np.float32)  # [1 + classes, features]
         self._classes = {word: classes[frozenset(own)] for word, own in words.items()}
 
     @classmethod
-    def from_corpus(cls, corpus: Corpus, settings: Mapping[str, Any]) -> Self:
+    def from_corpus(cls, corpus: Corpus) -> Self:
         facts = corpus.facts()
         if "lexicon" not in facts:
             raise ZooError(
@@ -108,13 +109,8 @@ class Lexicon(WordLevel):
         classes = [list(map(self.class_of, row["words"])) for row in rows]
         return Timeline.of(classes, [row.get("ticks") for row in rows])
 
-    def encode(self, rows: Sequence[Row]) -> "Batch":
+    def encode(self, rows: Sequence[Row]) -> Batch:
         roles = self.vocabulary["roles"]
         return Batch(
             Gold(rows, self.timeline(rows), roles, self.is_filler, self.is_content), self.patterns
         )
-
-
-class Batch:
-    def __init__(self, gold: Gold, patterns: Tensor) -> None:
-        self.gold, self.patterns = gold, patterns

@@ -1,0 +1,20 @@
+"""The paper's Clause Structure network."""
+
+from torch import Tensor
+
+from zoo.parser.paper.blocks import CLAUSES
+from zoo.parser.paper.units import BlockReader, UpperNetwork
+
+
+class StructureNetwork(UpperNetwork):
+    """Each block has a mapping unit for each clause, and one for none."""
+
+    def __init__(self, features: int, units: int) -> None:
+        super().__init__()
+        self.reader = BlockReader(features, units, marks=1, labels=CLAUSES + 1)
+
+    def forward(
+        self, contents: Tensor, held: Tensor, marks: Tensor, hidden: Tensor
+    ) -> tuple[Tensor, Tensor]:
+        """Returns the hidden units, and each block's clause, [ticks, sentences, BLOCKS, labels]."""
+        return self.reader(contents, held, marks, hidden)
