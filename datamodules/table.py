@@ -1,78 +1,76 @@
-"""Reads a delimited text table into rows of tidy cells."""
+"""Reads delimited text into rows of tidy cells, for word tables and data tables alike."""
 
 import csv
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import partial
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 from unicodedata import normalize
 
 from zoo.io.errors import ZooError
-from zoo.io.lines import MAX_LINE_LENGTH, read_lines
+from zoo.io.text import INVISIBLE
+from zoo.io.workbooks import is_workbook
 
-SEPARATORS = "\t,;|"
-# Soft hyphens, direction marks and the BOMs of joined files. Joiners are spelling, and stay.
-_INVISIBLE = re.compile("[\xad\u200b\u200e\u200f\u202a-\u202e\u2066-\u2069\ufeff]")
-csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_LENGTH))
+SEPARATORS = "\t;|,"  # commas lose a tie, since they may be decimal ones
+SEPARATOR_LINE = re.compile(r'"?sep=(.)"?[\t;|,]*', re.IGNORECASE)  # Excel's, above the table
+_QUOTED_NAMES = re.compile(r'"[^"]*"( "[^"]*")+')  # the header of R's write.table
+_QUOTED = re.compile('"[^"\t]*"')
+_INVISIBLE = re.compile(f"[{INVISIBLE}]")
 
 
 class Row(NamedTuple):
     line: int
     cells: list[str]  # without the empty cells at the end; a cell may hold line breaks
+    bad_quotes: str = ""  # why the quotation marks make no sense, and were taken as they stand
 
 
-def read_table(path: str) -> tuple[list[Row], str]:
-    """The rows that are not empty, and the separator."""
-    lines = list(read_lines(path))
-    filled = filled_lines(lines, path)
-    if (separator := _find_separator(list(filled.values()))) is None:
-        raise ZooError(
-            f"{path}, line {min(filled)}: found no columns. Separate them with tabs or commas."
-        )
-    try:
-        rows = list(records(lines, separator, partial(refuse, path)))
-    except ZooError:
-        if separator != "\t":
-            raise
-        # In such a file, a quotation mark may be a letter: then it is one in every line.
-        rows = list(records(lines, separator, None))
-    return [row for row in rows if any(row.cells)], separator
+def read_rows(lines: Sequence[str], path: str, preferred: str = "") -> tuple[list[Row], str]:
+    """Returns the rows that are not empty, and the separator.
 
-
-def filled_lines(lines: Sequence[str], path: str) -> dict[int, str]:
-    """A sample of the lines with content, by number. The first is among them."""
-    numbers = [n for n, line in enumerate(lines) if line.strip(SEPARATORS + ' "\xa0\ufeff')]
-    if not numbers:
+    A `preferred` separator wins whenever it parts most lines, even if another parts more.
+    """
+    filled = [line for line in lines if line.strip(SEPARATORS + ' "\xa0\ufeff')]
+    sample = filled[:: len(filled) // 500 + 1] or [""]
+    separator = stated_separator(path, sample[0]) or _find_separator(sample, preferred)
+    if not (rows := [row for row in records(lines, separator, path) if any(row.cells)]):
         raise ZooError(f"{path} is empty.")
-    return {number + 1: lines[number] for number in numbers[:: len(numbers) // 500 + 1]}
+    return rows, separator
 
 
-def _find_separator(sample: Sequence[str]) -> str | None:
-    """Tabs if they are common, else the first mark that gives most lines three cells, or two."""
-    if sum("\t" in line for line in sample) >= 0.3 * len(sample):
+def stated_separator(path: str, first_line: str) -> str | None:
+    """Returns the separator if the kind of file, or its first line, leaves no doubt."""
+    if is_workbook(path):
         return "\t"
-    for least in (2, 1):
-        for separator in SEPARATORS:
-            if sum(line.count(separator) >= least for line in sample) > len(sample) / 2:
-                return separator
-    return None
+    if stated := SEPARATOR_LINE.fullmatch(first_line):
+        return stated[1]
+    return " " if _QUOTED_NAMES.fullmatch(first_line) else None
 
 
-def refuse(path: str, line: int, cause: str) -> None:
-    raise ZooError(f"{path}, line {line}: a cell is badly quoted: {cause}.")
+def _find_separator(sample: Sequence[str], preferred: str) -> str:
+    """Returns the mark that parts most lines into as many cells, or a tab for a single column."""
+    unquoted = [_QUOTED.sub("", line) for line in sample]
+
+    def fit(separator: str) -> tuple[int, int]:
+        counts = Counter(filter(None, (line.count(separator) for line in unquoted)))
+        return counts.total(), max(counts.values(), default=0)
+
+    for separator in preferred:
+        least, share = (1, 0.3) if separator == "\t" else (2, 0.5)
+        if sum(line.count(separator) >= least for line in unquoted) > share * len(sample):
+            return separator
+    best = max(SEPARATORS, key=fit)
+    return best if fit(best)[0] > len(sample) / 3 else "\t"
 
 
-def records(
-    text: Iterable[str], separator: str, on_bad_quotes: Callable[[int, str], object] | None
-) -> Iterator[Row]:
+def records(text: Iterable[str], separator: str, path: str, quotes: bool = True) -> Iterator[Row]:
     """Reads no further than each row needs. A blank line has no cells; bare separators have one.
 
-    A line whose quotes make no sense goes to `on_bad_quotes`, and is then taken as it stands.
-    With None, every line is.
+    Without `quotes`, and in a workbook, a quotation mark is a character like any other.
     """
-    lines = (own if own.isascii() else normalize("NFC", _INVISIBLE.sub("", own)) for own in text)
+    lines = (line if line.isascii() else _visible(line) for line in text)
+    dialect: Any = {"delimiter": separator, "skipinitialspace": True, "strict": True}
     unread: list[str] = []  # the last first
-    number = 0
+    number, quotes = 0, quotes and not is_workbook(path)
 
     def following(taken: list[str]) -> Iterator[str]:
         yield f"{taken[0]}\n"
@@ -81,27 +79,33 @@ def records(
             yield f"{line}\n"
 
     while (line := unread.pop() if unread else next(lines, None)) is not None:
-        taken, cells = [line], line.split(separator)
-        if on_bad_quotes is not None and '"' in line:
-            dialect: Any = {"delimiter": separator, "skipinitialspace": True, "strict": True}
+        taken, cells, bad_quotes = [line], line.split(separator), ""
+        if "=" in line and SEPARATOR_LINE.fullmatch(line):
+            number += 1
+            continue
+        if quotes and '"' in line:
             try:
                 cells = _checked(next(csv.reader(following(taken), **dialect)), taken, separator)
             except csv.Error as error:
-                on_bad_quotes(number + 1, str(error))
+                bad_quotes = f"a cell is badly quoted: {error}."
                 unread += taken[:0:-1]
                 del taken[1:]
         cells, least = list(map(_tidy, cells)), len(cells) > 1
         while len(cells) > least and not cells[-1]:
             cells.pop()
-        yield Row(number + 1, cells)
+        yield Row(number + 1, cells, bad_quotes)
         number += len(taken)
+
+
+def _visible(line: str) -> str:
+    return normalize("NFC", _INVISIBLE.sub("", line))
 
 
 def _checked(cells: list[str], lines: list[str], separator: str) -> list[str]:
     """Two stray quotation marks would make one cell of all the rows between them."""
     if len(lines) > 1 and any("\n" in cell and separator in cell for cell in cells):
         first, *inner, last = (line.count(separator) for line in lines)
-        are_rows = {last, *inner} == {first} or any(own >= max(2, first) for own in inner)
+        are_rows = {last, *inner} == {first} or any(count >= max(2, first) for count in inner)
         if separator == "\t" or are_rows:
             raise csv.Error("it takes in whole rows")
     return cells

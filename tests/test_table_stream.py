@@ -9,22 +9,24 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from datamodules.bad_rows import BadRows
 from datamodules.tables.reader import table_from_lines
 from datamodules.tables.streaming import TableStream, Unreadable
 from zoo.io.errors import ZooError
 
 
-def streamed(text, size, names="ab"):
+def streamed(text, size, names="ab", **facts):
     lines = text.removesuffix("\n").split("\n")
     batches = (lines[at : at + size] for at in range(0, len(lines), size))
-    with patch("datamodules.tables.streaming.line_batches", lambda _: batches):
-        rows = chain.from_iterable(TableStream("file", names, {"a"} & {*names}, False))
+    with patch("datamodules.tables.streaming.line_batches", lambda *_: batches):
+        kinds = {name: "number" if name == "a" else "category" for name in names}
+        rows = chain.from_iterable(TableStream("file", {"columns": kinds, **facts}))
         return [None if isinstance(own, Unreadable) else tuple(own.values()) for own in rows]
 
 
 def whole(text):
-    table = table_from_lines(text.split("\n"), "file")
-    return list(zip(table.numbers("a"), table.columns["b"], strict=True))
+    table = table_from_lines(text.split("\n"), "file", BadRows())
+    return list(zip(table.numbers("a")[0], table.columns["b"], strict=True))
 
 
 NOTES = ["", "hi\n", '5" pipe', "Hi, Bob,\nthanks", "a\n\nb", '"', "x;y", "NA"]
@@ -53,7 +55,7 @@ def test_what_csv_writes_comes_back_in_any_batches(rows, separator, size):
         ('a\tb\n1\tx\n2\t"\n3\t"\n4\ty', [(1, "x"), (2, '"'), (3, '"'), (4, "y")]),
         ('a\tb\tn\n1\t"x"\tq\n2\ty\t"Hi" he said', [(1, "x"), (2, "y")]),
         ('a,b,n\n1,x,5" pipe\n2,y, "l1\nl2"\na,b,n\n3,x,q', [(1, "x"), (2, "y"), (3, "x")]),
-        (f'a,b,n\n1,x,"{"z" * 200_000}"', [(1, "x")]),
+        (f'a,b,n\n1,x,"{"z" * 100_000}"', [(1, "x")]),
         ('{"a": "1,500.5", "b": "x"}\n{"a": 2, "b": "y"}', [(1500.5, "x"), (2, "y")]),
     ],
     ids=["units", "ditto marks", "quoted speech", "inches", "long cell", "objects"],

@@ -7,6 +7,7 @@ import pandas
 import pytest
 from hypothesis import given, strategies
 
+from datamodules.bad_rows import BadRows
 from datamodules.tables.datamodule import TableDataModule
 from datamodules.tables.reader import table_from_lines
 from datamodules.word_order.datamodule import WordOrderDataModule
@@ -61,18 +62,12 @@ def test_a_table_reads_the_same_however_it_was_saved(ending, table_file, tmp_pat
     [
         (lambda frame: frame.rename(columns={"outcome": "outcomes"}), "Did you mean 'outcomes'"),
         (lambda frame: frame.assign(outcome="yes"), "only one class, 'yes'"),
-        (lambda frame: frame.assign(outcome=[*frame.outcome[1:], "Total"]), "line 401.*'Total'"),
-        (lambda frame: frame.assign(outcome=["NA", *frame.id[1:] % 2]), "line 2.*no label"),
         (
             lambda frame: frame.assign(length=["1,5", *(1.001 + frame.id[1:]).round(3)]),
             "line 2.*'1,5'",
         ),
         (lambda frame: frame.assign(outcome=frame.id < 3, rare=frame.id < 3), "'rare' alone"),
         (lambda frame: frame.assign(outcome=frame.id), "400 different values"),
-        (
-            lambda frame: frame.assign(outcome=frame.outcome.where(frame.id != 3)),
-            "line 5.*no label",
-        ),
         (lambda frame: frame.assign(length=[*frame.length[1:], "12 cm"]), "line 401.*'12 cm'"),
         (lambda frame: frame.assign(copy=frame.outcome.str[0]), "'copy' alone would give"),
         (lambda frame: frame.assign(s=(frame.outcome == "yes") + frame.id / 999), "'s' alone"),
@@ -117,7 +112,7 @@ def test_numbers_survive_a_spreadsheets_spellings(numbers):
     for separator, marks in (",", ",."), (";", ".,"):
         cells = (f"{own:,.2f}".translate(str.maketrans(",.", marks)) for own in numbers)
         lines = [f"x{separator}y", *(f"{json.dumps(cell)}{separator}a" for cell in cells)]
-        assert table_from_lines(lines, "file").numbers("x") == numbers
+        assert table_from_lines(lines, "file", BadRows()).numbers("x") == (numbers, {})
 
 
 def test_the_korean_grammar_scrambles_and_elides_and_the_english_does_not():

@@ -3,6 +3,7 @@
 import json
 from typing import Any
 
+from datamodules.bad_rows import BadRows
 from datamodules.parses.rows import Row
 from zoo.io.errors import ZooError
 from zoo.io.lines import read_lines
@@ -10,16 +11,19 @@ from zoo.io.lines import read_lines
 _DEPENDENT = ("RELATIVE", "SUBORDINATE", "COORDINATE")
 
 
-def read_json_parses(path: str) -> list[Row]:
-    rows = []
-    for number, line in enumerate(read_lines(path), 1):
+def read_json_parses(
+    path: str, encoding: str | None = None, skip_bad_rows: bool = False
+) -> list[Row]:
+    rows, bad_rows = [], BadRows(skip_bad_rows, "sentence")
+    for number, line in enumerate(read_lines(path, encoding), 1):
         try:
             if line := line.strip("\ufeff \t"):
                 rows.append(_row(json.loads(line)))
         except KeyError as error:
-            raise ZooError(f"{path}, line {number}: the parse lacks {error}.") from None
+            bad_rows.add(path, number, f"the parse lacks {error}.")
         except (ValueError, TypeError, AttributeError, RecursionError) as error:
-            raise ZooError(f"{path}, line {number}: this is not a parse: {error}.") from None
+            bad_rows.add(path, number, f"this is not a parse: {error}.")
+    bad_rows.settle(good=len(rows))
     if not rows:
         raise ZooError(f"{path} holds no sentences.")
     return rows

@@ -27,10 +27,10 @@ def split_table(
     distinct = rng.permutation(np.unique(originals))
     _, labels = np.unique([str(columns[target][row]) for row in distinct], return_inverse=True)
     for label in range(labels.max() + 1):
-        own = distinct[labels == label]
-        test = min(round(shares["test"] * len(own)), len(own) - 1)
-        held = min(test + round(shares["validation"] * len(own)), len(own) - 1)
-        splits[own[:test]], splits[own[test:held]] = (
+        members = distinct[labels == label]
+        test = min(round(shares["test"] * len(members)), len(members) - 1)
+        held = min(test + round(shares["validation"] * len(members)), len(members) - 1)
+        splits[members[:test]], splits[members[test:held]] = (
             SPLITS.index("test"),
             SPLITS.index("validation"),
         )

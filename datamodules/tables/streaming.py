@@ -1,26 +1,28 @@
 """Reads a table batch by batch, for a model that says which columns it needs."""
 
 import json
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from itertools import chain
+from itertools import chain, islice
 from typing import Any
 
-from datamodules.table import Row, records
+from datamodules.bad_rows import BadRows
+from datamodules.table import SEPARATOR_LINE, SEPARATORS, Row, records, stated_separator
+from datamodules.tables import header
 from datamodules.tables.numbers import NumberStream
 from datamodules.tables.reader import (
     is_parquet,
     parquet_batches,
     plain,
-    repeats,
+    starts_as_json,
     table_from_lines,
     table_of,
 )
 from zoo.io.errors import ZooError
 from zoo.io.lines import BATCH_LINES, line_batches
+from zoo.tasks import to_records
 
 LINES_ABOVE_HEADER = 20
-_TOO_WIDE = "Line {} has {} cells, and the header {}. Quote a cell that holds {!r}."
 
 
 @dataclass
@@ -32,116 +34,149 @@ Batch = list[Any]  # a dict, a bare value or Unreadable for each row
 
 
 class TableStream:
-    """With `may_be_bare`, a file without a header has one value a line."""
+    """`facts` are a net's: the kind of each column, and its training file's decimal mark.
+
+    A file of patterns needs no header. `is_pattern` tells a pattern from a title, so that lines
+    are answered as soon as no header can follow.
+    """
 
     def __init__(
-        self, path: str, names: Sequence[str], numeric: Collection[str], may_be_bare: bool
+        self,
+        path: str,
+        facts: Mapping[str, Any],
+        encoding: str | None = None,
+        is_pattern: Callable[[str], bool] = bool,
     ) -> None:
-        self.path, self.names, self.numeric, self.may_be_bare = path, names, numeric, may_be_bare
+        self.path, self.encoding, self.is_pattern = path, encoding, is_pattern
+        self.names = list(facts["columns"])
+        self.numeric = [name for name, kind in facts["columns"].items() if kind == "number"]
+        self.may_be_bare = {*facts["columns"].values()} <= {"slots", "sequence"}
+        self._numbers = NumberStream(path, facts.get("decimal_mark"))
         self._separator, self._lines_left = "", 0
-        self._numbers: dict[str, NumberStream] = {}
 
     def __iter__(self) -> Iterator[Batch]:
         if is_parquet(self.path):
             for content in parquet_batches(self.path, BATCH_LINES, self.names):
                 table = table_of(content, self.path)
-                cells = zip(*(table.columns[table.find(own)] for own in self.names), strict=True)
-                yield self._with_numbers([dict(zip(self.names, own, strict=True)) for own in cells])
+                yield self._with_numbers(to_records({n: table.cells(n) for n in self.names}))
             return
-        batches, lines = line_batches(self.path), list[str]()
+        batches, lines = line_batches(self.path, self.encoding), list[str]()
         for batch in batches:
             lines += batch
-            first = next(filter(None, map(str.strip, lines)), "")
-            if first.startswith("{"):
+            top = lines[:LINES_ABOVE_HEADER]
+            if starts_as_json([*filter(str.strip, lines)], self.path):
                 yield from map(self._objects, chain([lines], batches))
-            elif header := self._find_header(lines[:LINES_ABOVE_HEADER]):
-                yield from self._delimited(header, chain([lines], batches))
-            elif self.may_be_bare:
-                yield from chain([lines], batches)
-            elif len(lines) < LINES_ABOVE_HEADER or not first:
-                continue
-            else:
+                return
+            if heading := self._find_header(top):
+                yield from self._delimited(heading, chain([lines], batches))
+                return
+            if len(top) == LINES_ABOVE_HEADER and any(map(str.strip, lines)):
                 break
-            return
-        if any(map(str.strip, lines)):  # the whole reader names what is missing
-            list(map(table_from_lines(lines, self.path).find, self.names))
+            if self.may_be_bare and any(map(self.is_pattern, top)):
+                break
+        if self.may_be_bare:
+            yield lines[1:] if lines and SEPARATOR_LINE.fullmatch(lines[0]) else lines
+            yield from batches
+        elif any(map(str.strip, lines)):  # the whole reader names what is missing
+            list(map(table_from_lines(lines, self.path, BadRows()).find, self.names))
             raise ZooError(f"{self.path} has no header in its first {LINES_ABOVE_HEADER} lines.")
 
     def _find_header(self, lines: list[str]) -> Row | None:
         wanted, found = {name.casefold() for name in self.names}, []
-        for separator in "\t;|,":
-            rows = records(lines, separator, lambda *_: None)
-            found += [(row, separator) for row in rows if wanted <= {*_names(row)}][:1]
+        for separator in stated_separator(self.path, lines[0]) or SEPARATORS:
+            for row in records(lines, separator, self.path):
+                if wanted <= {*map(str.casefold, header.column_names(row, [], separator))}:
+                    found.append((row, separator))
+                    break
         if not found:
             return None
-        header, self._separator = min(found, key=lambda own: (own[0].line, -len(own[0].cells)))
-        for name in (own for own in wanted if _names(header).count(own) > 1):
-            raise ZooError(f"{self.path}, line {header.line}: two columns are named {name!r}.")
-        return header
+        heading, self._separator = min(found, key=lambda pair: (pair[0].line, -len(pair[0].cells)))
+        return heading
 
     def _objects(self, lines: list[str]) -> Batch:
-        own_names = {name.casefold(): name for name in self.names}
+        names = {name.casefold(): name for name in self.names}
 
         def read(line: str) -> Any:
             try:
                 row = {**json.loads(line)}
             except (ValueError, TypeError, RecursionError) as error:
                 return Unreadable(f"The line is not a JSON object: {error}.")
-            return {own_names.get(key.casefold(), key): plain(cell) for key, cell in row.items()}
+            return {names.get(key.casefold(), key): plain(cell) for key, cell in row.items()}
 
-        return self._with_numbers([read(own) for line in lines if (own := line.strip("\ufeff \t"))])
+        texts = (line.strip("\ufeff \t") for line in lines)
+        return self._with_numbers([read(text) for text in texts if text])
 
-    def _delimited(self, header: Row, batches: Iterable[list[str]]) -> Iterator[Batch]:
-        width, problems, gaps, batch = len(header.cells), dict[int, str](), 0, list[Any]()
-        places = [(name, _names(header).index(name.casefold())) for name in self.names]
-        empty = dict.fromkeys(self.names)
+    def _places(self, heading: Row, first_rows: list[Row]) -> tuple[dict[str, int], int]:
+        """Returns the column of each of the net's names, and the number of columns."""
+        names = [n.casefold() for n in header.column_names(heading, first_rows, self._separator)]
+        for name in (name for name in self.names if names.count(name.casefold()) > 1):
+            raise ZooError(f"{self.path}, line {heading.line}: two columns are named {name!r}.")
+        return {name: names.index(name.casefold()) for name in self.names}, len(names)
+
+    def _first_rows(self, heading: Row, rows: Iterator[Row]) -> list[Row]:
+        """Takes the first row, unless it holds units, and any more that it took to tell."""
+        first = list(islice(rows, 1))
+        cells = dict(enumerate(first[0].cells)) if first else {}
+        odd = {
+            name
+            for name, place in self._places(heading, [])[0].items()
+            if header.may_be_units(cells.get(place, ""), name in self.numeric)
+        }
+        has_no_values = odd >= {*(self.numeric or self.names)} and any(cells.values())
+        if has_no_values or len(cells) > len(heading.cells):
+            first += islice(rows, header.ROWS_TO_JUDGE_BY)
+            return first[header.skips_units(first[0], first[1:], self.path) :]
+        return first
+
+    def _delimited(self, heading: Row, batches: Iterable[list[str]]) -> Iterator[Batch]:
+        rows = (
+            row
+            for row in records(self._lines(batches), self._separator, self.path)
+            if row.line > heading.line and (row.cells or len(heading.cells) == 1)
+        )
+        first_rows = self._first_rows(heading, rows)
+        places, width = self._places(heading, first_rows)
+        gaps, batch, whole_rows = 0, list[Any](), list[list[str]]()
         try:
-            for line, cells in records(self._lines(batches), self._separator, problems.__setitem__):
-                problem = problems.pop(line, None)
-                if line <= header.line or repeats(cells, header.cells):
-                    pass
-                elif not any(cells):  # a row of gaps, which counts only if others follow
-                    gaps += bool(cells) or width == 1
-                else:
-                    batch, gaps = batch + [empty] * gaps if gaps else batch, 0
-                    if problem and self._separator != "\t":
-                        batch.append(Unreadable(f"Line {line} is badly quoted: {problem}."))
-                    elif len(cells) > width:
-                        batch.append(
-                            Unreadable(_TOO_WIDE.format(line, len(cells), width, self._separator))
-                        )
+            for row in chain(first_rows, rows):
+                cells = row.cells
+                if not any(cells):  # a row of gaps, which counts only if others follow
+                    gaps += 1
+                elif not header.repeats(cells, heading.cells):
+                    if gaps:
+                        batch, gaps = batch + [dict.fromkeys(self.names)] * gaps, 0
+                    if fault := header.row_fault(row, width, self._separator):
+                        batch.append(Unreadable(f"Line {row.line}: {fault}"))
                     else:
                         cells += [""] * (width - len(cells))
-                        batch.append({name: cells[at] or None for name, at in places})
+                        batch.append({name: cells[at] or None for name, at in places.items()})
+                        if len(batch) <= 200 and self.numeric:
+                            whole_rows.append(cells)
                 if batch and (not self._lines_left or len(batch) >= BATCH_LINES):
-                    ready, batch = batch, []
+                    self._numbers.observe(whole_rows)
+                    ready, batch, whole_rows = batch, [], []
                     yield self._with_numbers(ready)
         except ZooError:
             yield self._with_numbers(batch)  # the rows before a bad line are still answered
             raise
+        self._numbers.observe(whole_rows)
         yield self._with_numbers(batch)
 
     def _lines(self, batches: Iterable[list[str]]) -> Iterator[str]:
-        """Keeps count of those that can be had without waiting."""
+        """Keeps count of the lines that can be had without waiting."""
         for batch in batches:
             for self._lines_left, line in zip(range(len(batch))[::-1], batch, strict=True):
                 yield line
 
     def _with_numbers(self, batch: Batch) -> Batch:
-        for name in self.numeric:
-            if name not in self._numbers:
-                self._numbers[name] = NumberStream(f"{self.path}, column {name!r}", self._separator)
-            rows = [
-                (n, row) for n, row in enumerate(batch) if isinstance(row, dict) and name in row
-            ]
-            readings = self._numbers[name].read({row[name] for _, row in rows})
-            for number, row in rows:
-                if (cell := row[name]) in readings:
+        rows = [(number, row) for number, row in enumerate(batch) if isinstance(row, dict)]
+        columns = {name: [row.get(name) for _, row in rows] for name in self.numeric}
+        for name, readings in self._numbers.read(columns, self._separator).items():
+            for (number, row), cell in zip(rows, columns[name], strict=True):
+                if cell is None:
+                    continue
+                if cell in readings:
                     row[name] = readings[cell]
                 elif not isinstance(cell, bool):
                     batch[number] = Unreadable(f"{name} must be a number, not {str(cell)[:40]!r}.")
         return batch
-
-
-def _names(header: Row) -> list[str]:
-    return [(cell or f"column {number}").casefold() for number, cell in enumerate(header.cells, 1)]

@@ -1,15 +1,19 @@
 """Turns a treebank's sentences into rows with gold parses."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
+from itertools import chain
 from typing import Any, NamedTuple
 
+from datamodules.bad_rows import BadRows
 from datamodules.parses.rows import Row
 from datamodules.treebank.phrases import Chunk, find_phrases, is_action
 from datamodules.treebank.reader import Sentence, read_sentences
 from datamodules.treebank.roles import Argument, from_propbank, from_relations, transfer_roleset
 from datamodules.treebank.tree import Word, promote_copulas
+from datamodules.treebank.versions import upgrade
 from zoo.io.errors import ZooError
+from zoo.io.lines import list_paths
 
 _MODIFIES_NOTHING = {
     *("nsubj", "csubj", "obj", "iobj", "attr", "expl", "xcomp", "ccomp"),
@@ -25,16 +29,45 @@ class Treebank(NamedTuple):
     contractions: dict[str, list[str]]  # in lower case, each with its usual words
 
 
-def read_treebank(path: str, known_transfer: Iterable[str] = ()) -> Treebank:
-    sentences = list(read_sentences(path))
-    if not sentences:
-        raise ZooError(f"{path} holds no sentences.")
-    predicates = [word for words, _ in sentences for word in words if word.roleset]
-    transfer = (
-        {*known_transfer, *filter(None, map(transfer_roleset, predicates))} if predicates else None
-    )
-    rows = [to_row(words, transfer) for words, _ in sentences]
-    return Treebank(rows, transfer, _contractions(sentences))
+def read_treebank(
+    path: str | Sequence[str],
+    known_transfer: Iterable[str] = (),
+    encoding: str | None = None,
+    skip_bad_rows: bool = False,
+) -> Treebank:
+    """A file without PropBank's labels takes its roles from its relations."""
+    bad_rows = BadRows(skip_bad_rows, "sentence")
+    files = {file: list(read_sentences(file, encoding, bad_rows)) for file in list_paths(path)}
+    bad_rows.settle(good=sum(map(len, files.values())))
+    words = {file: [w for sentence in files[file] for w in sentence.words] for file in files}
+    for file in files:
+        if not words[file]:
+            raise ZooError(f"{file} holds no sentences.")
+        upgrade(words[file])
+    predicates = {file: [word for word in words[file] if word.roleset] for file in files}
+    rolesets = map(transfer_roleset, chain.from_iterable(predicates.values()))
+    transfer, rows = {*known_transfer, *filter(None, rolesets)}, []
+    for file, sentences in files.items():
+        converted = [to_row(s.words, transfer if predicates[file] else None) for s in sentences]
+        if not predicates[file]:
+            _check_roles(converted, words[file], file)
+        rows += converted
+    contractions = _contractions(chain.from_iterable(files.values()))
+    return Treebank(rows, transfer if any(predicates.values()) else None, contractions)
+
+
+def _check_roles(rows: list[Row], words: list[Word], path: str) -> None:
+    """Refuses other schemes of relations, which would teach a parser that nothing has roles."""
+    with_roles = sum(any(clause["roles"] for clause in row["clauses"]) for row in rows)
+    is_sud = any(word.function in ("subj", "comp") for word in words)
+    if with_roles < len(rows) / 10 and (is_sud or len(rows) >= 10):
+        common = Counter(word.relation for word in words).most_common(5)
+        found = "SUD's" if is_sud else ", ".join(relation for relation, _ in common)
+        raise ZooError(
+            f"{path}: only {with_roles:,} of its {len(rows):,} sentences yield any role. Roles "
+            "come from the relations nsubj, obj and iobj under a VERB, as in UD, "
+            f"and this file's relations are {found}. Give its UD version, or convert it to UD."
+        )
 
 
 def _contractions(sentences: Iterable[Sentence]) -> dict[str, list[str]]:

@@ -24,7 +24,7 @@ class TreebankDataModule(ParseDataModule):
     """A treebank's sentences, split so that no text is in two splits.
 
     Args:
-        path: A CoNLL-U file, plain or gzipped, with or without PropBank's labels. Or a corpus's
+        path: One or more CoNLL-U files, with or without PropBank's labels. Or a corpus's
             name, a dataset folder or a hub id.
         test_path: Another such file, only ever to test on. All of `path` is then trained on.
         validation: The share of the sentences held out for validation.
@@ -63,14 +63,15 @@ class TreebankDataModule(ParseDataModule):
     def _treebank(self) -> Treebank:
         if rows := self.origin.rows():
             return Treebank(as_rows(rows), None, {})
-        return read_treebank(*self.origin.files)
+        return read_treebank(self.origin.files, (), self.encoding, self.skip_bad_rows)
 
     def build(self) -> DatasetDict:
         splits: dict[str, list[Row]] = {name: [] for name in SPLITS}
         for row in self._treebank.rows:
             splits[self._split(row) if self.may_train_on_all else "train"].append(row)
         if (other := self.origin.test_file) is not None:
-            splits["test"] = read_treebank(other, self._treebank.transfer or ()).rows
+            transfer = self._treebank.transfer or ()
+            splits["test"] = read_treebank(other, transfer, self.encoding, self.skip_bad_rows).rows
             trained = {tuple(row["words"]) for row in splits["train"]}
             if (
                 sum(tuple(row["words"]) in trained for row in splits["test"])

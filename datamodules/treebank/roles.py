@@ -63,12 +63,13 @@ def from_relations(verb: Word) -> Iterator[Argument]:
     found = {
         "AGENT": next((word for word in verb.dependents if word.relation == "obl:agent"), None),
         "PATIENT": verb.dependent("obj") or verb.dependent("ccomp", "xcomp"),
-        "RECIPIENT": verb.dependent("iobj"),
+        "RECIPIENT": verb.dependent("iobj") or next(filter(_is_dative, verb.dependents), None),
         "ATTRIBUTE": verb.dependent("attr"),
     }
     labels = {role: word.function for role, word in found.items() if word}
-    if found["AGENT"]:
-        labels["AGENT"] = "obl:agent"
+    labels |= {
+        role: word.relation for role, word in found.items() if word and word.function == "obl"
+    }
     if subject := _subject(verb):
         role = "PATIENT" if is_passive or is_state else "AGENT"
         if is_passive and verb.dependent("obj", "ccomp") and not found["RECIPIENT"]:
@@ -77,6 +78,13 @@ def from_relations(verb: Word) -> Iterator[Argument]:
     for role, word in found.items():
         if word is not None:
             yield Argument(role, labels[role], word, sorted(own.index for own in word.subtree()))
+
+
+def _is_dative(word: Word) -> bool:
+    """Tells whether the word is a dative object. A dative after a preposition is none."""
+    marked = [word, *(other for other in word.dependents if other.function == "det")]
+    is_bare = word.relation == "obl:arg" and not word.dependent("case")
+    return is_bare and any("Case=Dat" in other.features for other in marked)
 
 
 def _is_passive(verb: Word) -> bool:

@@ -13,8 +13,8 @@ class UniMorphDataModule(CorpusDataModule):
     """Rows of lemma, form and features, split so that no form is in two splits.
 
     Args:
-        path: A UniMorph file, or a wide table with a paradigm cell in each column. Or a
-            corpus's name, a dataset folder or a hub id.
+        path: One or more UniMorph files, CoNLL-U files, or wide tables with a paradigm cell in
+            each column. Or a corpus's name, a dataset folder or a hub id.
         validation: The share of the lemmas, and of the other forms, held out for validation.
         test: The same for testing.
         batch_size: Forms in a batch. By default from 16 to 256, by the size of the data.
@@ -41,7 +41,8 @@ class UniMorphDataModule(CorpusDataModule):
         self.settings = self.shares = {"test": test, "validation": validation}
 
     def build(self) -> DatasetDict:
-        rows = self.origin.rows() or read_unimorph(*self.origin.files)
+        files = self.origin.files
+        rows = self.origin.rows() or read_unimorph(files, self.encoding, self.skip_bad_rows)
         splits = split_rows(rows["lemma"], rows["form"], self.shares, self.seed)
         corpus = DatasetDict()
         for name in SPLITS:

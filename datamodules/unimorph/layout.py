@@ -1,12 +1,17 @@
 """Works out which columns of an inflection table hold what, or says why that is unclear."""
 
+import logging
 import re
+from collections import Counter
 from collections.abc import Sequence
+from itertools import chain
 from typing import NamedTuple
 
 from datamodules.table import Row
 from datamodules.unimorph.columns import (
     find_column,
+    holds_bundles,
+    holds_more_tags,
     holds_tags,
     is_named,
     is_repetitive,
@@ -15,28 +20,35 @@ from datamodules.unimorph.columns import (
     spread,
     tags_in,
 )
+from datamodules.unimorph.resemblance import is_transposed, resemblances
 from zoo.io.errors import ZooError
 
+log = logging.getLogger(__name__)
+
 HEADER_WITHIN = 10  # rows of title that may stand above a header
+_ANSWERS = ("YES", "NO", "TRUE", "FALSE", "+")
 _NAME_THE_COLUMNS = "Name the columns lemma, form and features in a header line."
 
 
 class Long(NamedTuple):
-    """An analysis a row."""
+    """A table with an analysis in each row."""
 
     body: Sequence[Row]
     lemma: int
     form: int
-    features: int
-    word_class: int | None = None
+    tags: dict[int, str]  # the columns of tags, each with a prefix that its tags need
     header: Row | None = None
 
     def __str__(self) -> str:
-        return f"lemma, form and features in columns {', '.join(str(c + 1) for c in self[1:4])}"
+        tags = "+".join(str(column + 1) for column in self.tags)
+        text = f"lemma, form and features in columns {self.lemma + 1}, {self.form + 1}, {tags}"
+        width = max(len(row.cells) for row in spread(self.body))
+        names = self.header.cells if self.header else [f"column {n + 1}" for n in range(width)]
+        return text + _left_out(names, self.lemma, self.form, *self.tags)
 
 
 class Wide(NamedTuple):
-    """A lemma a row, and a paradigm cell a column."""
+    """A table with a lemma in each row, and a paradigm cell in each column."""
 
     body: Sequence[Row]
     lemma: int
@@ -45,13 +57,21 @@ class Wide(NamedTuple):
     header: Row
 
     def __str__(self) -> str:
-        used = (self.lemma, self.word_class, *self.cells)
-        others = [name for column, name in enumerate(self.header.cells) if column not in used]
-        left_out = f"; left out: {', '.join(others)}" if others else ""
-        return f"lemma in column {self.lemma + 1}, cells {', '.join(self.cells.values())}{left_out}"
+        text = f"lemma in column {self.lemma + 1}, cells {', '.join(self.cells.values())}"
+        return text + _left_out(self.header.cells, self.lemma, self.word_class, *self.cells)
+
+
+def _left_out(names: Sequence[str], *used: int | None) -> str:
+    others = [name for column, name in enumerate(names) if name and column not in used]
+    return f"; left out: {', '.join(others)}" if others else ""
 
 
 def find_layout(rows: Sequence[Row], path: str) -> Long | Wide:
+    if is_transposed(rows):
+        raise ZooError(
+            f"{path} is transposed: it has a column for each lemma and a row for each paradigm "
+            "cell. Turn it, as Paste Special > Transpose does, so that each lemma has a row."
+        )
     top = range(min(len(rows), HEADER_WITHIN))
     for place in top:
         lemma = find_column(rows[place], "lemma")
@@ -74,13 +94,13 @@ def _without_comments(rows: Sequence[Row]) -> list[Row]:
 
 
 def _is_data(rows: Sequence[Row], place: int, lemma: int) -> bool:
-    """Whether the row has tags that other lemmas have in the same column."""
-    own = rows[place].cells
-    others = [row for row in spread(rows) if row.cells[lemma:][:1] != [own[lemma]]]
+    """Tells whether the row has tags that other lemmas have in the same column."""
+    cells = rows[place].cells
+    others = [row for row in spread(rows) if row.cells[lemma:][:1] != [cells[lemma]]]
     return any(
         not tags_in([cell]).isdisjoint(tags_in(sample(others, column)))
         and (holds_tags(others, column) or is_repetitive(others, column))
-        for column, cell in enumerate(own[1:3], 1)
+        for column, cell in enumerate(cells[1:3], 1)
         if cell
     )
 
@@ -110,12 +130,44 @@ def _by_header(rows: Sequence[Row], place: int, lemma: int, path: str) -> Long |
         features = gloss
     if form is None and features is None:
         return _wide(rows, place, lemma, path)
-    if form is None or features is None:
+    tags = {} if form is None else _tag_columns(body, header, (lemma, form), features)
+    if form is None or not tags:
         raise ZooError(
-            f"{path}, line {header.line}: a header needs both 'form' and 'features' (all the tags "
-            "in one column), or else neither, and a paradigm cell in each column."
+            f"{path}, line {header.line}: a header needs both 'form' and 'features' (or a column "
+            "for each kind of tag), or else neither, and a paradigm cell in each column."
         )
-    return Long(body, lemma, form, features, find_column(header, "class"), header)
+    return Long(body, lemma, form, tags, header)
+
+
+def _tag_columns(
+    body: Sequence[Row], header: Row | None, words: tuple[int, int], features: int | None
+) -> dict[int, str]:
+    """Finds all columns of tags, the word class first. Beside bundles, they need a telling name."""
+    names = dict(enumerate(header.cells)) if header else {}
+    word_class = find_column(header, "class") if header else None
+    is_whole = features is not None and holds_bundles(body, features)
+    in_capitals = features is not None and holds_tags(body, features)
+
+    def has_tags(column: int, name: str) -> bool:
+        if column in (word_class, features) or is_named(name, "dimension"):
+            return True
+        if is_whole or name.startswith("#") or is_named(name, "remark") or is_named(name, "record"):
+            return False
+        return holds_more_tags(body, column, in_capitals)
+
+    width = max((len(row.cells) for row in spread(body)), default=0)
+    others = [column for column in range(max(width, len(names))) if column not in words]
+    columns = [column for column in others if has_tags(column, names.get(column, ""))]
+    # A subject's 1 is not an object's 1, and "yes" says nothing without its heading.
+    values = {
+        c: {*map(str.upper, sample(body, c))} for c in columns if c not in (word_class, features)
+    }
+    uses = Counter(chain(_ANSWERS, *values.values()))
+    unclear = [c for c in values if names.get(c) and any(uses[value] > 1 for value in values[c])]
+    return {
+        column: re.sub(r"\W+", "_", names[column]) + "=" if column in unclear else ""
+        for column in sorted(columns, key=lambda column: column != word_class)
+    }
 
 
 def _wide(rows: Sequence[Row], place: int, lemma: int, path: str) -> Wide:
@@ -131,7 +183,13 @@ def _wide(rows: Sequence[Row], place: int, lemma: int, path: str) -> Wide:
     overhead = sum(bool(above.get(column)) for column in cells)
     if overhead > 1 or (overhead and not above[0]) or len(set(cells.values())) < len(cells):
         raise ZooError(f"{where}: give each column one heading of its own, on one line.")
-    plain = [name for name in cells.values() if not _is_gloss(name)]
+    for column in _translations(body, lemma, cells, where):
+        log.warning(
+            "%s: leaving out the column %r, as its cells do not resemble their lemmas. If they "
+            "are forms, end its name with !.",
+            *(where, cells.pop(column)),
+        )
+    plain = [name for name in cells.values() if not _is_gloss(name) and not name.endswith("!")]
     if 0 < len(plain) <= len(cells) / 2:
         raise ZooError(
             f"{where}: is the column {plain[0]!r} a paradigm cell? If so, write its name in "
@@ -146,20 +204,44 @@ def _wide(rows: Sequence[Row], place: int, lemma: int, path: str) -> Wide:
                 f"{where}: the column {name!r} does not look like forms. Name it 'features' if it "
                 "has the tags of a 'form' column. Otherwise start its name with #."
             )
-    return Wide(body, lemma, word_class, cells, header)
+    return Wide(body, lemma, word_class, {c: name.rstrip("!") for c, name in cells.items()}, header)
+
+
+def _translations(body: Sequence[Row], lemma: int, cells: dict[int, str], where: str) -> list[int]:
+    """Finds the columns whose cells resemble their lemmas far less than other columns' do."""
+    scores = resemblances(body, lemma, [c for c in cells if not holds_tags(body, c)])
+    best, found = max(scores.values(), default=0), []
+    for column, score in scores.items():
+        name = cells[column]
+        # A short table of suppletive forms looks the same, so a tag as heading needs more proof.
+        is_tag = looks_like_tags(name)
+        if name.endswith("!") or (is_tag and len(sample(body, column)) < 8):
+            continue
+        if best > 0.25 and score < 0.25 * best:
+            found.append(column)
+        elif not is_tag and (score < 0.4 * best if best > 0.25 else len(cells) == 1):
+            raise ZooError(
+                f"{where}: the cells of {name!r} hardly resemble their lemmas. If they are forms, "
+                "end the column's name with !. If they are translations, start it with #."
+            )
+    return found
 
 
 def _long_by_content(rows: Sequence[Row], path: str) -> Long:
     full = [row for row in rows if len(row.cells) >= 3]
     if not full:
-        return Long(rows, 0, 1, 2)  # reading it names the first short line
+        return Long(rows, 0, 1, {2: ""})  # reading it names the first short line
     columns = (2, 1, 0, 3)
     tagged = [c for c in columns if holds_tags(full, c)]
     tagged = tagged or [c for c in (2, 1) if is_repetitive(full, c)]
     tagged = [c for c in tagged if ";" in "".join(sample(full, c))] or tagged
     features = min(tagged, key=lambda c: (c == 3, len(tags_in(sample(full, c)))), default=0)
-    if features in (0, 3):
-        raise ZooError(f"{path}: the tags are not in column 2 or 3. {_NAME_THE_COLUMNS}")
+    if features == 3:  # the word class, or another tag, may stand before the rest
+        features = next((c for c in (2, 1) if holds_more_tags(full, c, in_capitals=True)), 3)
+    if features in (0, 3) or (holds_tags(full, 3 - features) and not holds_tags(full, 0)):
+        raise ZooError(
+            f"{path}: the forms and the tags are not in columns 2 and 3. {_NAME_THE_COLUMNS}"
+        )
     form = 3 - features
 
     lemmas, forms = (len({row.cells[column] for row in full}) for column in (0, form))
@@ -175,4 +257,4 @@ def _long_by_content(rows: Sequence[Row], path: str) -> Long:
     is_alone &= all(row.cells[0] != first[0] for row in rest)
     if len(rest) >= 5 and (is_alone or "".join(first).isdigit()):
         raise ZooError(f"{path}, line {full[0].line}: is this a header? {_NAME_THE_COLUMNS}")
-    return Long(rows, 0, form, features)
+    return Long(rows, 0, form, _tag_columns(full, None, (0, form), features))

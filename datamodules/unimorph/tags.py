@@ -4,12 +4,13 @@ import re
 
 # Without semicolons, tags part at other marks, as in 1SG.PST. UniMorph's V.PTCP is one tag.
 _GLOSS_BREAK = re.compile(r"(\.(?!(?<=\bV\.)(?:PTCP|MSDR|CVB))|[ ,|])")
-_SEMICOLON = re.compile("(;)")
+_SEMICOLON = re.compile("([;|])")  # in segmented UniMorph, | parts the tags of two morphs
+_UD_BREAK = re.compile(r"([ .|]|,(?=[^,|=]+=))")  # Case=Acc,Nom is one tag
 
 
 def split_tags(cell: str) -> list[str]:
     """Splits outside brackets. Brackets that do not pair give no tags."""
-    pieces = (_SEMICOLON if ";" in cell else _GLOSS_BREAK).split(cell)
+    pieces = (_SEMICOLON if ";" in cell else _UD_BREAK if "=" in cell else _GLOSS_BREAK).split(cell)
     tags, tag = [], ""
     for piece, mark in zip(pieces[::2], [*pieces[1::2], ""], strict=True):
         tag += piece

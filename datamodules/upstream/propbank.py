@@ -3,6 +3,7 @@
 import logging
 import re
 from collections.abc import Iterator
+from difflib import SequenceMatcher
 from importlib.resources.abc import Traversable
 
 from zoo.io.errors import ZooError
@@ -45,7 +46,7 @@ def join_propbank(treebank: Traversable, propbank: Traversable) -> dict[str, byt
 
 
 def _text(file: Traversable | None) -> str:
-    return "" if file is None else file.read_text("utf-8")
+    return "" if file is None else file.read_text(encoding="utf-8")
 
 
 def _documents(folder: Traversable, ending: str) -> Iterator[tuple[str, Traversable]]:
@@ -78,8 +79,7 @@ def _labelled(sentence: list[str], skeleton: list[str]) -> str | None:
         len(own) < _FIRST_PREDICATE + len(predicates) for own in rows
     ):
         return None
-    agreeing = sum(word[_XPOS] == row[_TAG] for word, row in zip(words, rows, strict=True))
-    if agreeing < LEAST_AGREEMENT * len(words):
+    if not _line_up([word[_XPOS] for word in words], [row[_TAG] for row in rows], predicates):
         return None
     for column, number in enumerate(predicates, _FIRST_PREDICATE):
         if not (spans := _spans([row[column] for row in rows])):
@@ -87,6 +87,19 @@ def _labelled(sentence: list[str], skeleton: list[str]) -> str | None:
         notes = [words[number][_MISC], f"PbArgs={spans}", f"PbRoleset={rows[number][_ROLESET]}"]
         words[number][_MISC] = "|".join(own for own in notes if own != "_")
     return "".join("\t".join(line) + "\n" for line in lines) + "\n"
+
+
+def _line_up(tags: list[str], labelled_tags: list[str], predicates: list[int]) -> bool:
+    """Tells corrected tags from shifted ones.
+
+    Where the treebank has split one word and joined two others, the counts still agree. The tags
+    between them then match better a place further on.
+    """
+    agree = [ours == theirs for ours, theirs in zip(tags, labelled_tags, strict=True)]
+    blocks = SequenceMatcher(None, tags, labelled_tags, autojunk=False).get_matching_blocks()
+    gain = sum(block.size for block in blocks) - sum(agree)
+    allowed = 1 if all(agree[number] for number in predicates) else 0
+    return sum(agree) >= LEAST_AGREEMENT * len(tags) and gain <= allowed
 
 
 def _spans(cells: list[str]) -> str | None:

@@ -131,6 +131,13 @@ def build_parser() -> tuple[argparse.ArgumentParser, list[str]]:
         )
         add("--noise", type=float, help="disturb those units' weights instead; 1 is their own size")
         add("--seed", type=int, default=0, help="seeds the lesions")
+        add("--encoding", help="of the file, such as cp1252; default: UTF-8, or UTF-16 with a BOM")
+    for command in (evaluate, plot):
+        command.add_argument(
+            "--skip-bad-rows",
+            action="store_true",
+            help="leave out labelled rows that cannot be read",
+        )
     for command in (run, evaluate, push, export, plot):
         command.add_argument("--revision", help="a branch, tag or commit of MODEL on the hub")
     for command in (listing, run, evaluate):

@@ -10,6 +10,7 @@ from zoo.commands.printing import format_scores
 
 def main(options: Namespace) -> int:
     model = open_model(options)
-    scores = model.evaluate(read_labelled(model, options.file))
+    rows = read_labelled(model, options.file, options.encoding, options.skip_bad_rows)
+    scores = model.evaluate(rows)
     print(json.dumps(scores) if options.json else format_scores(scores))
     return 0

@@ -5,13 +5,17 @@ from pathlib import Path
 from typing import Any
 
 from zoo.io.errors import ZooError
+from zoo.io.workbooks import local_file
+from zoo.tasks import Rows, to_columns
 
 log = logging.getLogger(__name__)
 
 
-def read_labelled(model: Any, path: str) -> Any:
-    """All of a file, or the test rows of a named corpus, a dataset folder or a hub id."""
-    if path != "-" and not Path(path).expanduser().is_file():
+def read_labelled(
+    model: Any, path: str, encoding: str | None = None, skip_bad_rows: bool = False
+) -> Any:
+    """Returns all of a file, or the test rows of a named corpus, a dataset folder or a hub id."""
+    if path != "-" and not local_file(path).is_file():
         from datamodules.catalogue import corpora
         from datamodules.origins import find_origin
 
@@ -22,7 +26,7 @@ def read_labelled(model: Any, path: str) -> Any:
             if not dataset.get("test"):
                 raise ZooError(f"{path} has no test rows.")
             return _held_out(model, dataset["test"].to_dict(), path, "")
-    return _READERS[model.task](model, path)
+    return _READERS[model.task](model, path, encoding, skip_bad_rows)
 
 
 def _held_out(model: Any, rows: dict[str, list[Any]], path: str, fingerprint: str) -> Any:
@@ -43,31 +47,29 @@ def _held_out(model: Any, rows: dict[str, list[Any]], path: str, fingerprint: st
     return unseen
 
 
-def _forms(model: Any, path: str) -> dict[str, list[Any]]:
+def _forms(model: Any, path: str, encoding: str | None, skip_bad_rows: bool) -> Rows:
     from datamodules.unimorph.reader import read_unimorph
 
-    return read_unimorph(path)
+    return read_unimorph(path, encoding, skip_bad_rows)
 
 
-def _parses(model: Any, path: str) -> dict[str, list[Any]]:
+def _parses(model: Any, path: str, encoding: str | None, skip_bad_rows: bool) -> Rows:
     from datamodules.parses.reader import read_json_parses
-    from datamodules.parses.rows import as_columns
     from datamodules.treebank.conversion import read_treebank
 
-    is_json = path.lower().removesuffix(".gz").endswith((".jsonl", ".json"))
-    return as_columns(read_json_parses(path) if is_json else read_treebank(path).rows)
+    if {".jsonl", ".json"} & {*Path(path.lower()).suffixes[-2:]}:
+        return to_columns(read_json_parses(path, encoding, skip_bad_rows))
+    return to_columns(read_treebank(path, (), encoding, skip_bad_rows).rows)
 
 
-def _table(model: Any, path: str) -> dict[str, list[Any]]:
+def _table(model: Any, path: str, encoding: str | None, skip_bad_rows: bool) -> Rows:
+    from datamodules.bad_rows import BadRows
+    from datamodules.tables.labelled import LabelledTables
     from datamodules.tables.reader import read_table
 
-    table, kinds = read_table(path), model.encoder.kinds | {model.encoder.target: "category"}
-    return {
-        name: table.numbers(table.find(name))
-        if kind == "number"
-        else table.columns[table.find(name)]
-        for name, kind in kinds.items()
-    }
+    facts, bad_rows = model.data_facts(), BadRows(skip_bad_rows)
+    table = read_table(path, encoding, bad_rows)
+    return LabelledTables([table], facts["target"], bad_rows, facts).rows_for(facts)
 
 
 _READERS = {"morphology": _forms, "parsing": _parses, "table": _table}

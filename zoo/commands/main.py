@@ -1,5 +1,6 @@
 """Parses the command line and runs a command. Heavy imports wait until one needs them."""
 
+import csv
 import gc
 import io
 import logging
@@ -10,6 +11,7 @@ from importlib import import_module
 
 from zoo.commands.arguments import CONFIGURED_COMMANDS, build_parser
 from zoo.io.errors import ZooError, did_you_mean
+from zoo.io.lines import MAX_LINE_LENGTH
 
 
 def _import_for_user(module: str) -> None:
@@ -70,6 +72,7 @@ def launch() -> int:
     # Each pass of the collector walks the million objects of torch and Lightning. So passes are
     # made rare, and the last ones, which would take half of a short command's time, are skipped.
     gc.set_threshold(100_000)
+    csv.field_size_limit(MAX_LINE_LENGTH)
     try:
         return main()
     finally:

@@ -34,7 +34,8 @@ def _view(model: Any, options: Namespace) -> plots.View:
     draw, texts = getattr(plots, options.view), list(options.text)
     takes = signature(draw).parameters
     if options.input is not None:
-        texts += islice(filter(None, map(str.strip, read_lines(options.input))), 100 * MAX_POINTS)
+        lines = read_lines(options.input, options.encoding)
+        texts += islice(filter(None, map(str.strip, lines)), 100 * MAX_POINTS)
     if "words" in takes:
         return draw(model, texts if texts or options.input else None)
     if len(takes) == 1:
@@ -49,6 +50,7 @@ def _view(model: Any, options: Namespace) -> plots.View:
 def _sweep(model: Any, options: Namespace) -> plots.View:
     if options.input is None:
         raise ZooError("The view lesions needs labelled rows: give --input FILE_OR_CORPUS.")
-    rows, severities = read_labelled(model, options.input), options.severities or lesions.SEVERITIES
+    rows = read_labelled(model, options.input, options.encoding, options.skip_bad_rows)
+    severities = options.severities or lesions.SEVERITIES
     settings = severities, options.repeats, options.noisy, options.seed
     return plots.lesions(lesions.sweep(model, rows, options.text or None, *settings))

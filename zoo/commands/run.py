@@ -4,7 +4,6 @@ import sys
 from argparse import Namespace
 from collections.abc import Iterable
 from itertools import chain
-from pathlib import Path
 from typing import Any
 
 from datamodules.tables.streaming import TableStream, Unreadable
@@ -13,6 +12,7 @@ from zoo.commands.printing import json_lines
 from zoo.io.errors import ZooError
 from zoo.io.lines import line_batches
 from zoo.io.text import typed_row
+from zoo.io.workbooks import local_file
 
 
 def main(options: Namespace) -> int:
@@ -21,13 +21,15 @@ def main(options: Namespace) -> int:
         texts, path = [], "-"
     if not texts and path is None:
         raise ZooError("Give some input: text, or --input FILE, or - for standard input.")
-    if path not in (None, "-") and not Path(path).expanduser().exists():
+    if path not in (None, "-") and not local_file(path).exists():
         raise ZooError(f"There is no file {path!r}.")
     model = open_model(options)
     is_table = model.task == "table"
     batches: Iterable[list[Any]] = [list(map(typed_row, texts)) if is_table else texts]
     if path is not None:
-        batches = chain(batches, _table(model, path) if is_table else line_batches(path))
+        encoding = options.encoding
+        rest = _table(model, path, encoding) if is_table else line_batches(path, encoding)
+        batches = chain(batches, rest)
     if options.incremental and not hasattr(model, "stream"):
         raise ZooError(f"--incremental is for assembled parsers, and {options.model} is none.")
     show = _show_growing if options.incremental else _show
@@ -37,10 +39,12 @@ def main(options: Namespace) -> int:
     return 1 if refused else 0
 
 
-def _table(model: Any, path: str) -> TableStream:
-    kinds = model.encoder.kinds
-    numeric = [name for name, kind in kinds.items() if kind == "number"]
-    return TableStream(path, list(kinds), numeric, {*kinds.values()} <= {"slots", "sequence"})
+def _table(model: Any, path: str, encoding: str | None) -> TableStream:
+    def is_pattern(line: str) -> bool:
+        (result,) = model.predict([line])
+        return result.error is None and len(result.unknown) < len(line.split())
+
+    return TableStream(path, model.data_facts(), encoding, is_pattern)
 
 
 def _show(model: Any, texts: list[Any], as_json: bool) -> int:

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from difflib import SequenceMatcher
 from functools import cached_property
 from itertools import pairwise
@@ -39,11 +39,15 @@ def _letter_pairs(text: str) -> set[tuple[str, str]]:
 class Categories:
     """Numbers the known values. Unless `is_cased`, a value in another letter case matches too."""
 
-    def __init__(self, values: Sequence[Any], is_cased: bool) -> None:
+    def __init__(
+        self, values: Sequence[Any], is_cased: bool, merged: Mapping[str, str] | None = None
+    ) -> None:
         self.values = values
         self._exact = {spelling(value): index for index, value in enumerate(values)}
         folded = {text.casefold(): index for text, index in reversed(self._exact.items())}
         self._folded = {} if is_cased else folded
+        for rare, usual in (merged or {}).items():
+            self._exact.setdefault(rare, self._exact.get(usual, UNKNOWN))
 
     def index(self, cell: Any) -> int:
         text = spelling(cell)

@@ -1,6 +1,7 @@
 """Builds a found net's vocabulary, and turns rows into arrays by it. It needs only NumPy."""
 
 import json
+import logging
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -12,6 +13,8 @@ from zoo.nas.classes import Classes
 from zoo.nas.columns import KINDS, Column, Errors, Slots, read_numbers
 from zoo.nas.genome import Shape
 from zoo.tasks import Rows
+
+log = logging.getLogger(__name__)
 
 MAX_CELLS = 5000
 MAX_VOCABULARY_BYTES = 30_000_000  # a larger config.json could not be loaded again
@@ -50,6 +53,9 @@ def build_vocabulary(
         {"name": name, "kind": kind, **KINDS[kind].describe(rows[name], decimal_mark), **closed}
         for name, kind in kinds.items()
     ]
+    for entry in (entry for entry in columns if "merged" in entry):
+        pairs = [f"{rare!r} as {usual!r}" for rare, usual in entry["merged"].items()]
+        log.info("Column %r: reading %s.", entry["name"], ", ".join(pairs[:10]))
     vocabulary = {"target": target, **Classes.describe(rows[target]), "columns": columns}
     return _within_limit(vocabulary | ({"decimal_mark": decimal_mark} if decimal_mark else {}))
 
@@ -88,7 +94,12 @@ class TableCodec:
     def facts(self) -> dict[str, Any]:
         """Returns what a reader of tables must know, to read them as in training."""
         mark = {"decimal_mark": self.decimal_mark} if self.decimal_mark else {}
-        return {"target": self.target, "columns": self.kinds, **mark}
+        return {
+            "target": self.target,
+            "columns": self.kinds,
+            "classes": self.classes.labels,
+            **mark,
+        }
 
     def grown(self, rows: Rows) -> dict[str, Any]:
         """Returns the vocabulary with room for what is new in these rows."""
@@ -108,7 +119,9 @@ class TableCodec:
     def labelled(self, rows: Rows) -> LabelledRows:
         """Encodes rows for training or scoring, where an unknown value counts as no evidence."""
         slots, errors = self.encode(rows)
-        refuse_first(errors)
+        for row, error in errors.items():  # its number would not be its line in the user's file
+            cells = {name: rows[name][row] for name in self.kinds}
+            raise ZooError(f"{error} The row is {str(cells)[:200]}.")
         labels = self.classes.encode(self._cells(rows, self.target))
         return LabelledRows(slots.units, slots.values, labels)
 

@@ -15,6 +15,7 @@ from zoo.io.errors import did_you_mean
 from zoo.io.numbers import read_number
 from zoo.nas.categories import UNKNOWN, Categories, case_twins, spelling
 from zoo.tasks.table.results import UnknownValue
+from zoo.tasks.table.spellings import rare_spellings
 
 MAX_CATEGORIES, MAX_SEQUENCE = 5000, 200
 FARTHEST = 8.0  # standard deviations; a number beyond counts as that far
@@ -157,7 +158,7 @@ class CategoryColumn(Column):
         super().__init__(entry, decimal_mark)
         if not all(isinstance(value, str) for value in entry["values"]):
             raise TypeError("a column's values must be text")
-        self.categories = Categories(entry["values"], bool(entry.get("cased")))
+        self.categories = Categories(entry["values"], bool(entry.get("cased")), entry.get("merged"))
         self.count = self.width = max(1, len(entry["values"]))
 
     @staticmethod
@@ -175,8 +176,11 @@ class CategoryColumn(Column):
         for cell, count in Counter(cells).items():
             for value in cls._split(cell):
                 counts[value] += count
+        for rare, usual in (merged := rare_spellings(counts)).items():
+            counts[usual] += counts.pop(rare)
         values = cls._sorted(value for value, _ in counts.most_common(MAX_CATEGORIES))
-        return {"values": values} | ({"cased": True} if case_twins(values) else {})
+        entry: Entry = {"values": values} | ({"cased": True} if case_twins(values) else {})
+        return entry | ({"merged": merged} if merged else {})
 
     def grown(self, cells: Sequence[Any]) -> Entry:
         if self.entry.get("closed"):
