@@ -17,6 +17,7 @@ from datamodules import publishing
 from datamodules.catalogue import GENERATED_CARD
 from datamodules.origins import Origin, find_origin
 from zoo.io.errors import ZooError
+from zoo.io.files import Inputs
 from zoo.io.lines import list_paths
 from zoo.io.workbooks import local_file
 from zoo.tasks import Rows, count_rows, select_rows
@@ -129,7 +130,7 @@ class CorpusDataModule(LightningDataModule):
     def save_dataset(self, directory: str | PathLike[str], overwrite: bool = False) -> None:
         """Writes a folder for `datasets.load_dataset`, and for the `path` of this DataModule."""
         # The path is looked up first, as it may be a corpus's name that the new folder takes too.
-        inputs = [*self.input_files, *self.origin.files]
+        inputs: Inputs = [*self.input_files, *self.origin.files]
         with publishing.CorpusFolder(directory, overwrite, inputs) as folder:
             folder.save(self.dataset, self.manifest())
 

@@ -85,7 +85,7 @@ def upload(
             cause = " ".join(str(error).split())
             raise ZooError(f"The hub cannot take this {CARD}: {cause}") from None
         repo = api.create_repo(repo, repo_type=kind, private=private, exist_ok=True).repo_id
-        info = api.repo_info(repo, repo_type=kind)
+        info: Any = api.repo_info(repo, repo_type=kind)
         present = {file.rfilename for file in info.siblings or ()}
         if layout.manifest not in present and (strange := present - {".gitattributes", CARD}):
             raise ZooError(
@@ -94,7 +94,7 @@ def upload(
             )
         place = {"repo_type": kind, "revision": info.sha, "cache_dir": cache}
         there = {
-            name: Path(api.hf_hub_download(repo, name, **place))  # type: ignore[call-overload]
+            name: Path(api.hf_hub_download(repo, name, **place))
             for name in layout.files
             if name in present
         }
@@ -134,7 +134,7 @@ def _edited_on_hub(
         except ZooError as error:
             raise ZooError(f"{error} Pushing would replace it. Choose another repo.") from None
         # Release 0.3 stored no checksums. Of its files, only the card is one that people edit.
-        pushed = saved_checksums(layout.manifest, manifest) or found | {CARD: None}
+        pushed |= saved_checksums(layout.manifest, manifest) or found | {CARD: None}
         if brings_edited_card and found.get(CARD) == manifest.get(_EDITED_CARD):
             pushed[CARD] = found.get(CARD)
     new = {name: checksum(content) for name, content in files.items()}
