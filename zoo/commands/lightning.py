@@ -84,13 +84,14 @@ class ZooCLI(LightningCLI):
         if settings.get("data.init_args.seed") == 0 and seed:
             self.config.data.init_args.seed = settings.data.init_args.seed = seed
         is_new = self.command == "fit" and self.start is None
-        model_settings = None if is_new else settings.pop("model")
+        if not is_new:
+            del settings["model"]
         self.config_init = self.parser.instantiate_classes(settings)
         self.datamodule = self.config_init.data
         if is_new:
             self.model = self.config_init.model
         elif self.start is not None:
-            changes = model_settings.as_dict().get("init_args", {})
+            changes = self.config.model.as_dict().get("init_args", {})
             self.model = with_settings(self.start, ({"seed": seed} if seed else {}) | changes)
         elif (source := settings.ckpt_path or settings.output) is None:
             raise ZooError(f"zoo {self.command} needs a trained model: give --ckpt_path MODEL.")
@@ -121,7 +122,8 @@ def _fit(cli: ZooCLI, arguments: Sequence[str]) -> str:
 def _apply(cli: ZooCLI) -> str:
     model, data, command = cli.model, cli.datamodule, cli.command
     options = dict(cli.config_init.trainer)
-    trainer = Trainer(**options | {"logger": options["logger"] or False})
+    options["logger"] = options["logger"] or False
+    trainer = Trainer(**options)
     data.use_facts(model.data_facts())
     if command == "predict":
         batches = trainer.predict(model, datamodule=data, return_predictions=True) or []

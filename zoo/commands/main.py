@@ -5,6 +5,7 @@ import gc
 import io
 import logging
 import os
+import signal
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -72,6 +73,8 @@ def launch() -> int:
     # Each pass of the collector walks the million objects of torch and Lightning. So passes are
     # made rare, and the last ones, which would take half of a short command's time, are skipped.
     gc.set_threshold(100_000)
+    # Unwinding lets a command say how to carry on, and remove its partial files.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     csv.field_size_limit(MAX_LINE_LENGTH)
     try:
         return main()

@@ -75,12 +75,12 @@ def fit(
             **(card or {})
         }
         finish = usual.get("finish", 0)
-    options = {"accelerator": "cpu", "devices": 1} | {
-        name: value for name, value in trainer.items() if value is not None
-    }
+    options: dict[str, Any] = {"accelerator": "cpu", "devices": 1}
+    options |= {name: value for name, value in trainer.items() if value is not None}
     with quiet_lightning(), one_core_each():
         if options.get("fast_dev_run"):
-            Trainer(**options | {"logger": False}).fit(model, datamodule=data)
+            options["logger"] = False
+            Trainer(**options).fit(model, datamodule=data)
             return FitResult(None, {})
         protected = [*inputs, *data.input_files, *data.origin.files]
         with RunFolder(output, overwrite, resume, protected) as folder:
