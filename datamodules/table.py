@@ -37,6 +37,11 @@ def read_rows(lines: Sequence[str], path: str, preferred: str = "") -> tuple[lis
     return rows, separator
 
 
+def refuse_json_array(lines: Sequence[str], path: str) -> None:
+    if "".join("".join(lines[:20]).split()).startswith('[{"'):
+        raise ZooError(f"{path} is one JSON array. Save it as JSON Lines, with an object a line.")
+
+
 def stated_separator(path: str, first_line: str) -> str | None:
     """Returns the separator if the kind of file, or its first line, leaves no doubt."""
     if is_workbook(path):
@@ -65,7 +70,8 @@ def _find_separator(sample: Sequence[str], preferred: str) -> str:
 def records(text: Iterable[str], separator: str, path: str, quotes: bool = True) -> Iterator[Row]:
     """Reads no further than each row needs. A blank line has no cells; bare separators have one.
 
-    Without `quotes`, and in a workbook, a quotation mark is a character like any other.
+    Excel's sep= line and Markdown's fences give no row. Without `quotes`, and in a workbook,
+    a quotation mark is a character like any other.
     """
     lines = (line if line.isascii() else _visible(line) for line in text)
     dialect: Any = {"delimiter": separator, "skipinitialspace": True, "strict": True}
@@ -80,7 +86,7 @@ def records(text: Iterable[str], separator: str, path: str, quotes: bool = True)
 
     while (line := unread.pop() if unread else next(lines, None)) is not None:
         taken, cells, bad_quotes = [line], line.split(separator), ""
-        if "=" in line and SEPARATOR_LINE.fullmatch(line):
+        if line.startswith("```") or ("=" in line and SEPARATOR_LINE.fullmatch(line)):
             number += 1
             continue
         if quotes and '"' in line:

@@ -11,7 +11,8 @@ from datamodules.grammar.datamodule import PAPER_SENTENCES, GrammarDataModule, p
 from datamodules.grammar.lexicon import has, lexicon, pattern
 from datamodules.grammar.noise import NOISES, mixed
 from datamodules.grammar.substitutions import SUBSTITUTIONS, substituted
-from datamodules.parses.rows import as_rows, join
+from datamodules.parses.rows import join
+from zoo.tasks import to_records
 
 seeds = strategies.integers(0, 2**32)
 
@@ -48,7 +49,7 @@ def test_every_construction_is_common(data):
 
 def test_one_preposition_attaches_by_meaning(data):
     hosts = {"tool": Counter(), "clothing": Counter()}
-    for row in as_rows(data.rows("train")):
+    for row in to_records(data.rows("train")):
         for noun, host in attachments(row).items():
             for kind in (own for own in hosts if has(noun, own)):
                 hosts[kind][has(host, "verb")] += 1

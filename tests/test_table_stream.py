@@ -82,3 +82,48 @@ def test_a_bad_row_costs_only_itself(bad):
 def test_a_decimal_mark_that_shows_too_late_stops_the_stream():
     with pytest.raises(ZooError, match=r"'1\.250' was misread"):
         streamed("a;b\n1.250;x\n2,5;y\n3,5;y", 1)
+
+
+@pytest.mark.parametrize("size", [1, 99])
+@pytest.mark.parametrize(
+    "text",
+    [
+        'a,b\n"1",1.5,"x"\n"2",2,"y"',
+        '"a" "b"\n"r" 1.5 "x"\n"s" 2 "y"',
+        "sep=|\na|b\n1.5|x\n2|y",
+        "a,b\ncm,\n1.5,x\n2,y",
+        "a,b,c\n(cm),[name],(s)\n1.5,x,1\n2,y,1",
+        "n,a,b\nAnn,1.5,x\nBo,2,y\nTotal,3.5,",
+    ],
+    ids=["row names", "write.table", "sep=", "units", "units in brackets", "totals"],
+)
+def test_only_rows_of_data_are_answered(text, size):
+    assert streamed(text, size) == [(1.5, "x"), (2, "y")]
+    assert streamed(text, size, "b") == [("x",), ("y",)]
+
+
+def test_rows_that_only_look_odd_keep_their_place():
+    assert streamed("a,b\n1,5,x\n2,5,y", 1) == [None, None]
+    assert streamed("a,b\nmany,x\n2,y", 1) == [None, (2, "y")]
+    assert streamed("a,b\n1,Total\n2,Total", 1) == [(1, "Total"), (2, "Total")]
+
+
+def test_a_cell_means_what_it_did_in_training_unless_the_file_shows_otherwise():
+    assert streamed("a,b\n1.877,x", 1, decimal_mark=",") == [(1877, "x")]
+    assert streamed('{"a": "1.877", "b": "x"}', 1, decimal_mark=",") == [(1877, "x")]
+    assert streamed("a,b,c\n1.877,x,2.5", 1, decimal_mark=",") == [(1.877, "x")]
+    assert streamed("a;b;c\n1.877;x;2,5", 1, decimal_mark=".") == [(1877, "x")]
+    many = "".join(f"1.{n},x\n" for n in range(100, 900))
+    with pytest.raises(ZooError, match="was misread"):
+        streamed(f"a,b\n{many}2.5,y", 100, decimal_mark=",")
+
+
+@pytest.mark.parametrize("text", ["My patterns\n\np\nNP VP\nVP", "sep=,\nNP VP\nVP"])
+def test_patterns_on_a_slow_pipe_get_no_answer_for_a_title(text):
+    with patch(
+        "datamodules.tables.streaming.line_batches", lambda *_: ([s] for s in text.split("\n"))
+    ):
+        rows = chain.from_iterable(
+            TableStream("-", {"columns": {"p": "sequence"}}, None, str.isupper)
+        )
+        assert [row if isinstance(row, str) else row["p"] for row in rows] == ["NP VP", "VP"]

@@ -1,5 +1,6 @@
 """Users' tables, and the generated patterns."""
 
+import csv
 import json
 import logging
 
@@ -44,6 +45,14 @@ SAVERS = {
     "title.csv": lambda frame, path: path.write_text(
         f"My table, March,\n\n{frame.to_csv(index=False)},,,\n"
     ),
+    "r.txt": lambda frame, path: frame.to_csv(
+        path, sep=" ", index_label=False, quoting=csv.QUOTE_NONNUMERIC
+    ),
+    "r.tsv": lambda frame, path: frame.to_csv(path, sep="\t", index_label=False),
+    "units.csv": lambda frame, path: path.write_text(
+        frame.to_csv(index=False).replace("\n", "\n,,cm,-,,\n", 1) + "Total,,3.5,1800,,\n"
+    ),
+    "unicode.txt": lambda frame, path: frame.to_csv(path, sep="\t", encoding="utf-16"),
     "csv.gz": lambda frame, path: frame.to_csv(path, index=False),
     "jsonl": lambda frame, path: frame.to_json(path, orient="records", lines=True),
     "parquet": lambda frame, path: frame.to_parquet(path),
@@ -130,3 +139,95 @@ def test_the_patterns_of_four_and_of_all_lengths():
     rows = WordOrderDataModule("english", [2, 8]).rows(*SPLITS)
     assert rows["label"] == [is_grammatical(own, "english") for own in rows["pattern"]]
     assert {len(own.split()) for own in rows["pattern"]} == {2, 8} and sum(rows["label"]) > 50
+
+
+@pytest.fixture
+def table(tmp_path):
+    """Writes columns of cells, repeated to 60 rows, and gives a DataModule of all the features."""
+
+    def write(name="table.csv", separator=";", options=(), **columns):
+        columns.setdefault("y", ["a", "b", "b", "a", "b", "a", "a"])
+        rows = [[str(cells[row % len(cells)]) for cells in columns.values()] for row in range(60)]
+        (tmp_path / name).write_text("".join(f"{separator.join(r)}\n" for r in [columns, *rows]))
+        return TableDataModule(tmp_path / name, "y", **dict(options))
+
+    return write
+
+
+def values(data, name):
+    return {*data.rows(*SPLITS)[name]}
+
+
+def test_a_file_has_one_decimal_mark(table):
+    data = table(price=["1.877", "329", "2.040"], size=["2,5", "3"])
+    assert values(data, "price") == {1877, 329, 2040} and data.facts()["decimal_mark"] == ","
+    assert values(table(price=["1.877", "329"], size=["2.5", "3"]), "price") == {1.877, 329}
+    assert "decimal_mark" not in table(size=[2, 3]).facts()
+    assert values(table(x=["(2.5)", "1.5-", "３．５"]), "x") == {-2.5, -1.5, 3.5}
+
+
+def test_thousands_that_nothing_settles_are_asked_about(table):
+    price = ["1.877", "329"]
+    with pytest.raises(ZooError, match=r"line 2.*'1\.877'.*--data\.decimal_mark"):
+        values(table(price=price), "price")
+    assert values(table(price=price, options={"decimal_mark": ","}), "price") == {1877, 329}
+    later = table(price=price)
+    later.use_facts({"target": "y", "columns": {"price": "number"}, "decimal_mark": ","})
+    assert values(later, "price") == {1877, 329}
+
+
+def test_the_spelling_of_numbers_is_no_part_of_the_fingerprint(table):
+    assert table(x=["2,5", "3"]).fingerprint == table("b.csv", x=["2.5", "3"]).fingerprint
+
+
+def test_several_files_are_read_each_in_its_own_way(table):
+    first, second = table(x=["2,5", "1.000"]), table("b.tsv", "\t", y=["a", "c"], X=[0.5, 1.125, 7])
+    both = TableDataModule([first.path, second.path], "y")
+    assert values(both, "x") == {2.5, 1000, 0.5, 1.125, 7} and both.size(*SPLITS) == 120
+    assert [file.name for file in both.input_files] == ["table.csv", "b.tsv"]
+    with pytest.raises(ZooError, match="has no column 'z'"):
+        TableDataModule([first.path, table("c.csv", x=[1, 2], z=[1, 2]).path], "y").facts()
+
+
+@pytest.mark.parametrize(
+    ("labels", "options", "classes", "rows"),
+    [
+        (["s", "S", "z"], {}, {"s", "S", "z"}, 60),
+        (["yes", "no"] * 29 + ["Yes", "NO"], {}, {"yes", "no"}, 60),
+        (["yes", "no"] * 9 + ["NA", ""], {}, {"yes", "no"}, 54),
+        ([0, 1, "NA"], {}, {0, 1}, 40),
+        (["none", "mild", "severe"], {}, {"none", "mild", "severe"}, 60),
+        (["EU", "AS", "NA"], {"na_is_class": True}, {"EU", "AS", "NA"}, 60),
+        (["EU", "AS", "NA"], {"na_is_class": False}, {"EU", "AS"}, 40),
+        (["yes", "no"] * 29 + ["maybe", "no"], {}, {"yes", "no", "maybe"}, 60),
+    ],
+)
+def test_which_labels_are_classes(table, labels, options, classes, rows):
+    data = table(x=[1, 5, 2, 8, 3, 4, 9], y=labels, options=options)
+    assert values(data, "y") == classes and data.size(*SPLITS) == rows
+
+
+@pytest.mark.parametrize("labels", [["EU", "AS"] * 9 + ["NA"], ["yes", "no", "NA"]])
+def test_na_is_asked_about_where_it_may_be_a_class(table, labels):
+    with pytest.raises(ZooError, match=r"is 'NA' a class.*na_is_class"):
+        table(x=[1, 5], y=labels).facts()
+
+
+def test_mixed_codes_are_an_identifier(table):
+    codes = [f"K-{n}" if n % 5 == 0 else 7000 + 37 * n for n in range(60)]
+    assert table(x=[1, 5], voucher=codes).facts()["columns"] == {"x": "number"}
+
+
+@pytest.mark.parametrize("rows", ["0.5,blue,no\n1.5,red,yes\n", "big,blue,no\nsmall,red,yes\n"])
+def test_a_table_without_a_header_is_refused(tmp_path, rows):
+    lines = (rows * 15).splitlines()
+    (path := tmp_path / "t.csv").write_text("".join(f"w{n},{r}\n" for n, r in enumerate(lines)))
+    with pytest.raises(ZooError, match="line 1: found data in the place of the header"):
+        TableDataModule(path, "no").facts()
+
+
+def test_bad_rows_are_counted_and_can_be_skipped(table):
+    cells = [*range(10, 67), "inf", "1;2", "about 3"]
+    with pytest.raises(ZooError, match=r"(?s)line 59.*line 60.*line 61.*3 rows"):
+        table(x=cells).facts()
+    assert values(table(x=cells, options={"skip_bad_rows": True}), "x") == {*range(10, 67)}

@@ -9,6 +9,7 @@ from parses import assert_well_formed, attachments, conllu, roles, texts
 from datamodules.parses.reader import read_json_parses
 from datamodules.treebank.conversion import read_treebank
 from datamodules.treebank.speech import as_speech, contracted
+from datamodules.upstream.propbank import join_propbank
 from zoo.io.errors import ZooError
 
 RELATIVE = conllu(
@@ -21,10 +22,10 @@ COPULA = conllu("We/PRON/4/nsubj are/AUX/4/cop very/ADV/4/advmod happy/ADJ/0/roo
 
 @pytest.fixture(scope="module")
 def read(tmp_path_factory):
-    def run(content, name="file.conllu"):
+    def run(content, name="file.conllu", **options):
         path = tmp_path_factory.mktemp("treebank") / name
         path.write_bytes(content if isinstance(content, bytes) else content.encode())
-        return read_treebank(str(path))
+        return read_treebank(str(path), **options)
 
     return run
 
@@ -100,7 +101,7 @@ def test_files_as_people_save_them(read, saved):
 def test_gzip(read):
     packed = gzip.compress(RELATIVE.encode())
     assert read(packed, "file.conllu.gz") == read(RELATIVE)
-    with pytest.raises(ZooError, match="not a whole .gz file"):
+    with pytest.raises(ZooError, match=r"not a whole \.gz file"):
         read(packed[:-20], "file.conllu.gz")
 
 
@@ -152,3 +153,73 @@ def test_parses_in_their_dict_form(read, tmp_path):
         path.write_text(f"{line}\n{broken}\n", encoding="utf-8")
         with pytest.raises(ZooError, match="line 2"):
             read_json_parses(str(path))
+
+
+def test_broken_sentences_are_counted_and_can_be_skipped(read):
+    text = (RELATIVE + COPULA.replace("4\tadvmod", "9\tadvmod")) * 2
+    with pytest.raises(ZooError, match=r"(?s)line 16.*line 34.*2 sentences"):
+        read(text)
+    assert read(text, skip_bad_rows=True) == read(RELATIVE * 2)
+
+
+def test_version_1_of_ud_reads_like_version_2(read):
+    old = RELATIVE.replace(":pass", "pass").replace("\tobj", "\tdobj").replace("obl", "nmod")
+    assert read(old) == read(RELATIVE)
+
+
+def test_relations_that_yield_no_roles_are_refused(read):
+    with pytest.raises(ZooError, match="SUD"):
+        read(conllu("We/PRON/2/subj like/VERB/0/root tea/NOUN/2/comp:obj"))
+    with pytest.raises(ZooError, match=r"0 of its 10 .* sb, root, oa"):
+        read(conllu("We/PRON/2/SB like/VERB/0/root tea/NOUN/2/OA") * 10)
+
+
+def test_a_bare_dative_is_a_recipient(read):
+    bare = conllu("Er/PRON/2/nsubj gibt/VERB/0/root dem/DET/4/det Kind/NOUN/2/obl:arg")
+    marked = conllu("Er/PRON/2/nsubj redet/VERB/0/root mit/ADP/4/case ihm/PRON/2/obl:arg")
+    text = bare.replace("DET\t_\t_", "DET\t_\tCase=Dat")
+    text += marked.replace("PRON\t_\t_", "PRON\t_\tCase=Dat")
+    assert list(map(roles, read(text).rows)) == [
+        {"gibt": {"AGENT": "Er", "RECIPIENT": "Kind"}},
+        {"redet": {"AGENT": "Er"}},
+    ]
+
+
+def test_conllu_plus_is_read_by_its_columns(read):
+    rows = [line.split("\t") for line in RELATIVE.strip().split("\n")]
+    text = "".join(f"{c[0]}\t{c[7]}\t*\t{c[1]}\t{c[6]}\t{c[3]}\n" for c in rows)
+    assert read(f"# global.columns = ID DEPREL MY:TAG FORM HEAD UPOS\n{text}") == read(RELATIVE)
+    with pytest.raises(ZooError, match="lacks UPOS"):
+        read(f"# global.columns = ID DEPREL MY:TAG FORM HEAD XPOS\n{text}")
+
+
+def test_a_token_of_white_space_is_skipped(read):
+    text = "We/PRON/{0}/nsubj {1}left/VERB/0/root/PbArgs=ARG0:1-{2},V:{0}-{0}|PbRoleset=leave.01"
+    spaced = conllu(text.format(3, "§/SPACE/1/dep ", 2)).replace("§", " ")
+    assert read(spaced) == read(conllu(text.format(2, "", 1)))
+
+
+@pytest.mark.parametrize(
+    ("labelled_tags", "is_kept"),
+    [
+        ("DT JJ NN VBZ IN DT JJ NN CC NN RB .", True),
+        ("DT NN NN VBD IN DT JJ NNS CC NN RB .", True),
+        ("DT HYPH JJ NN VBZ DT JJ NN CC NN RB .", False),
+    ],
+    ids=["the same", "corrected", "shifted"],
+)
+def test_propbank_is_not_joined_to_shifted_words(tmp_path, labelled_tags, is_kept):
+    tags = ["DT", "JJ", "NN", "VBZ", "IN", "DT", "JJ", "NN", "CC", "NN", "RB", "."]
+    files = {
+        "not-to-release/sources/a.xml.conllu": [
+            f"{number}\tw\t_\tX\t{tag}\t_\t0\troot\t_\t_" for number, tag in enumerate(tags, 1)
+        ],
+        "data/google/ewt/a.xml.gold_skel": [
+            f"d 0 0 [WORD] {tag} * " + ("go go.01 (V*)" if tag.startswith("V") else "- - *")
+            for tag in labelled_tags.split()
+        ],
+    }
+    for name, lines in files.items():
+        (tmp_path / name).parent.mkdir(parents=True)
+        (tmp_path / name).write_text("\n".join(lines))
+    assert (b"go.01" in join_propbank(tmp_path, tmp_path)["train"]) == is_kept

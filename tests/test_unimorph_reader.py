@@ -204,3 +204,103 @@ def test_splits_share_no_form_and_hold_both_kinds(seed):
         lemmas[split].add(lemma)
     for name in ("validation", "test"):
         assert lemmas[name] & lemmas["train"] and lemmas[name] - lemmas["train"]
+
+
+STEMS = ["talo", "kivi", "mesa", "puku", "rede", "sola", "vinu", "hyppy", "jaffa", "gobi"]
+ENDINGS = {("NOM", "SG"): "", ("NOM", "PL"): "t", ("GEN", "SG"): "n", ("GEN", "PL"): "jen"}
+NOUNS = [(stem, stem + end, *tags) for stem in STEMS for tags, end in ENDINGS.items()]
+MEANINGS = ["house", "stone", "table", "dress", "net", "pass", "wine", "jump", "orange", "desert"]
+
+
+def nouns(line, header=""):
+    return header + "".join(line.format(*row) + "\n" for row in NOUNS)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        nouns("{}\t{}\tN\t{}\t{}"),
+        nouns("{0}\t{1}\tN\t{2}\t{3}\t{0} thing\t731"),
+        nouns("{}\t{}\tN\t{};{}"),
+        nouns("{};{};N;{};{}"),
+        nouns("{},{},{},{},N,AB", "lemma,form,case,number,pos,speaker\n"),
+        nouns("{}\t{}\tN\t{}\t{}", "lemma\tform\tfeatures\n"),
+        nouns("{}\t{}\tN;{}\t{}\tNORTH", "lemma\tform\ttags\tnumber\tvalley\n"),
+        nouns("{0}\t{1}\tN|{2};{3}\t{0}|x"),
+        nouns("f,{0},N.{2}.{3},{1}", "form_id,lexeme,cell,orth_form\n") + "f,talo,N.DU,#DEF#\n",
+        nouns("{},{},N;{};{}", "sep=,\n") + "talo,#MISSING#,N;DU\n",
+        nouns("{}\t{}\tＮ；{};{}", "```\n") + "```\n",
+    ],
+    ids=lambda text: text[:40],
+)
+def test_all_columns_of_tags_are_read_and_no_others(read, text):
+    assert read(text) == read(nouns("{}\t{}\tN;{};{}"))
+
+
+def test_columns_with_the_same_values_keep_their_names(read):
+    rows = read("lemma,form,subject,object,polarity\nka,kan,1,3,no\nka,kas,3,1,yes\n")
+    assert rows[0] == ("ka", "kan", {"subject=1", "object=3", "polarity=no"})
+
+
+def test_ud_features_in_a_table_and_in_a_treebank(read):
+    words = [("ku", "kun", "PRON", "Case=Acc,Nom|PronType=Int"), ("ja", "ja", "CCONJ", "_")]
+    wanted = [("ja", "ja", {"CCONJ"}), ("ku", "kun", {"PRON", "Case=Acc,Nom", "PronType=Int"})]
+    assert read(spreadsheet([("lemma", "form", "upos", "feats"), *words], "\t")) == wanted
+    line = "{0}\t{2}\t{1}\t{3}\t_\t{4}\t0\troot\t_\t_\n".format
+    contraction = "# text = kunja\n1-2\tkunja" + "\t_" * 8 + "\n"
+    assert read(contraction + line(1, *words[0]) + line(2, *words[1])) == wanted
+
+
+@pytest.mark.parametrize(
+    ("row", "forms"),
+    [
+        ("zu\tzut, zet", ["zet", "zut"]),
+        ("zu\tzut/zet", ["zet", "zut"]),
+        ("zu/zo\tzu/zot", ["zu/zot"]),
+        ("zu\the/she zut", ["he/she zut"]),
+    ],
+)
+def test_variants_in_a_long_table_are_forms_of_their_own(read, row, forms):
+    rows = read(nouns("{}\t{}\tN;{};{}") + f"{row}\tN;DU\n")
+    assert [form for _, form, tags in rows if "DU" in tags] == forms
+
+
+@pytest.mark.parametrize("heading", ["gloss_en", "gloss.en", "Bedeutung", "EN"])
+def test_a_column_of_translations_is_left_out_whatever_its_name(read, heading):
+    body = [
+        (stem, meaning, stem, stem + "t") for stem, meaning in zip(STEMS, MEANINGS, strict=True)
+    ]
+    rows = read(spreadsheet([("lemma", heading, "singular", "plural"), *body], ","))
+    assert {form for _, form, _ in rows} == {stem + end for stem in STEMS for end in ("", "t")}
+    rows = read(spreadsheet([("lemma", "PST!", "SG", "PL"), *body], ","))
+    assert ("talo", "house", {"PST"}) in rows
+    with pytest.raises(ZooError, match="hardly resemble"):
+        read(spreadsheet([("lemma", "Bedeutung"), *(row[:2] for row in body)], ","))
+
+
+@pytest.mark.parametrize(
+    ("text", "name"),
+    [
+        ("\\lx talo\n\\ge house\n\n\\lx kivi\n\\ge stone\n", "Toolbox"),
+        ("\\tx\ttalot\tja\n\\ge\thouse-PL\tAND\n", "Toolbox"),
+        ('<?xml version="1.0"?>\n<lift version="0.13">\n</lift>\n', "LIFT"),
+        ("lemma\ttalo\tkivi\tmesa\nSG\ttalo\tkivi\tmesa\nPL\ttalot\tkivit\tmesat\n", "transposed"),
+        (",talo,puku\ndual,taloj,pukuj\nmany,talot,pukut\n", "transposed"),
+    ],
+)
+def test_another_format_is_refused_by_name(read, text, name):
+    with pytest.raises(ZooError, match=name):
+        read(text)
+
+
+def test_bad_rows_of_all_files_are_counted_and_can_be_skipped(tmp_path):
+    text = nouns("{}\t{}\tN;{};{}")
+    (whole := tmp_path / "whole").write_text(text)
+    (first := tmp_path / "a").write_text(text[: text.index("rede")] + "x\ty\n" * 4)
+    (second := tmp_path / "b").write_text(text[text.index("rede") :] + "x\ty\tN;(\n" * 3)
+    with pytest.raises(ZooError, match=r"(?s)a, line 17.*b, line 25[^\n]*\n7 rows.*skip_bad_rows"):
+        read_unimorph([first, second])
+    assert read_unimorph([first, second], skip_bad_rows=True) == read_unimorph(whole)
+    first.write_text(text + "x\ty\n" * 50)
+    with pytest.raises(ZooError, match="too many to skip"):
+        read_unimorph(first, skip_bad_rows=True)

@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 
 from datamodules.base import CorpusDataModule, PlainRows
-from datamodules.parses.rows import FEATURES, Row, as_columns, as_rows
+from datamodules.parses.rows import FEATURES, Row, as_columns
 from zoo.io.errors import ZooError
+from zoo.tasks import to_records
 
 MAX_JOINED = 4  # sentences that `vary` may make into one text
 
@@ -43,7 +44,7 @@ class _FreshBatches:
     """Each epoch has as many batches, of about as many words each."""
 
     def __init__(self, data: ParseDataModule) -> None:
-        self.data, self.rows = data, as_rows(data.rows("train"))
+        self.data, self.rows = data, to_records(data.rows("train"))
         words = sum(len(row["words"]) for row in self.rows)
         self.count = max(1, min(words // (data.batch_size or 1), len(self.rows) // MAX_JOINED))
 

@@ -5,8 +5,10 @@ from typing import Any
 
 from datamodules.bad_rows import BadRows
 from datamodules.parses.rows import Row
+from datamodules.table import refuse_json_array
 from zoo.io.errors import ZooError
 from zoo.io.lines import read_lines
+from zoo.io.text import NARROW
 
 _DEPENDENT = ("RELATIVE", "SUBORDINATE", "COORDINATE")
 
@@ -15,7 +17,9 @@ def read_json_parses(
     path: str, encoding: str | None = None, skip_bad_rows: bool = False
 ) -> list[Row]:
     rows, bad_rows = [], BadRows(skip_bad_rows, "sentence")
-    for number, line in enumerate(read_lines(path, encoding), 1):
+    lines = list(read_lines(path, encoding))
+    refuse_json_array(lines, path)
+    for number, line in enumerate(lines, 1):
         try:
             if line := line.strip("\ufeff \t"):
                 rows.append(_row(json.loads(line)))
@@ -32,7 +36,7 @@ def read_json_parses(
 def _name(text: str) -> str:
     if not text.strip().isidentifier():
         raise ValueError(f"{text!r} is no name for a role or a relation")
-    return text.strip().upper()
+    return text.strip().translate(NARROW).upper()
 
 
 def _row(parse: Any) -> Row:

@@ -44,10 +44,6 @@ def as_corpus(splits: Mapping[str, Sequence[Row]]) -> DatasetDict:
     return DatasetDict({name: Dataset(table) for name, table in tables.items()})
 
 
-def as_rows(columns: Mapping[str, Sequence[Any]]) -> list[Row]:
-    return [dict(zip(columns, cells, strict=True)) for cells in zip(*columns.values(), strict=True)]
-
-
 def rewrite(row: Row, words: Sequence[tuple[str, int | None]]) -> Row:
     """The row with other words, each with its old index, or None if it is new.
 

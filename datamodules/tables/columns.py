@@ -28,6 +28,8 @@ def is_numeric(tables: Sequence[Table], name: str) -> bool:
                 others[cell] += count
             elif readings[cell] is not None:
                 numbers[cell] += count
+    if all(str(cell).startswith("(") for cell in numbers):  # such as the numbers of examples
+        return False
     if others and len(numbers) + len(others) <= 10:  # such as 0, 1, 2 and "3+"
         return False
     if others and all(str(cell).isdigit() for cell in numbers):

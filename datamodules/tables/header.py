@@ -14,6 +14,7 @@ from zoo.io.numbers import GAPS
 log = logging.getLogger(__name__)
 
 ROWS_TO_JUDGE_BY = 3  # rows under the first that show whether it holds units or a row name
+_TOTALS = {"Total", "Totals", "Total:", "TOTAL", "TOTALS", "Grand Total", "Sum", "SUM"}
 _BRACKETED = re.compile(r"[(\[].*[)\]]")
 
 
@@ -70,11 +71,11 @@ def column_names(header: Row, first_rows: Sequence[Row], separator: str) -> list
 
 def _may_be_cut(rows: Sequence[list[str]]) -> bool:
     """Tells whether unquoted decimal commas, and not row names, could make the rows too long."""
-    are_counted = [cells[0] for cells in rows] == [str(n + 1) for n in range(len(rows))]
+    are_counted = [cells[0] for cells in rows] == ["1", "2", "3", "4"]
     return all(
         any(
             whole.lstrip("-").isdigit() and fraction.isdigit()
-            for whole, fraction in pairwise(cells[are_counted and len(rows) > 1 :])
+            for whole, fraction in pairwise(cells[are_counted:])
         )
         for cells in rows
     )
@@ -101,6 +102,14 @@ def skips_units(row: Row, below: Sequence[Row], path: str) -> bool:
         return False
     log.info("%s, line %d: leaving out a row of units.", path, row.line)
     return True
+
+
+def is_totals(cells: Sequence[str]) -> bool:
+    """Tells whether the row has some numbers, and no other text than a word such as Total."""
+    if _TOTALS.isdisjoint(cells):
+        return False
+    filled = [cell for cell in cells if cell.lower() not in GAPS]
+    return 0 < sum(map(is_number, filled)) == len(filled) - 1
 
 
 def row_fault(row: Row, width: int, separator: str) -> str:

@@ -1,7 +1,6 @@
 """Joins the tables of one or more files into labelled rows, for training and for scoring."""
 
 import logging
-import re
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from itertools import chain
@@ -9,6 +8,7 @@ from typing import Any
 
 from datamodules.bad_rows import BadRows
 from datamodules.tables.columns import as_text
+from datamodules.tables.header import is_totals
 from datamodules.tables.labels import read_labels
 from datamodules.tables.numbers import note_other_mark
 from datamodules.tables.reader import Table
@@ -19,7 +19,6 @@ from zoo.tasks import select_rows
 log = logging.getLogger(__name__)
 
 MAX_CLASSES, MAX_SYMBOLS = 100, 200
-_TOTALS = re.compile(r"((grand )?totals?|sum|average|mean):?", re.IGNORECASE)
 
 
 class LabelledTables:
@@ -124,8 +123,10 @@ class LabelledTables:
 
 
 def _drop_totals(table: Table) -> None:
-    for cells in table.columns.values():
-        if _TOTALS.fullmatch(str(cells[-1])) and cells.count(cells[-1]) == 1 < len(cells):
-            log.info("%s: leaving out a row of totals.", table.place(-1))
-            table.drop([len(cells) - 1])
-            return
+    """Drops the last row if it holds totals, unless "Total" is a value that other rows have too."""
+    rows = zip(*table.columns.values(), strict=True)
+    if is_totals([str(cells[-1] or "") for cells in table.columns.values()]) and (
+        sum(is_totals([str(cell or "") for cell in row]) for row in rows) == 1 < len(table.lines)
+    ):
+        log.info("%s: leaving out a row of totals.", table.place(-1))
+        table.drop([len(table.lines) - 1])

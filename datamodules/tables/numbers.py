@@ -10,6 +10,7 @@ from typing import Any
 
 from zoo.io.errors import ZooError
 from zoo.io.numbers import GAPS, read_number
+from zoo.io.text import NARROW
 
 log = logging.getLogger(__name__)
 
@@ -23,6 +24,7 @@ _PARTS = re.compile(
     r"([-+]?)([$€£¥₩]?) ?([-+]?[\d.,]*\d(?:[ '’]\d{3})*(?:[.,]\d*)?(?:e[-+]?\d+)?)"
     r"( ?[%€°]\w?| [^\W\d]{1,4}|)"
 )
+_NEGATIVE = re.compile(r"\((.*\d.*)\)|(.*\d[.,]\d+)-")  # as accounts write it: (2.5) or 2.5-
 _EITHER_WAY = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
 
 
@@ -39,7 +41,7 @@ class NumberColumn:
                     self.evident[cell] = None if cell is None else number
             elif _BARE.fullmatch(cell):
                 self.digits[cell] = cell
-            elif (text := cell.lower().replace("−", "-")) in GAPS:
+            elif (text := _with_plain_signs(cell)) in GAPS:
                 self.evident[cell] = None
             elif len(text) <= _LONGEST and (parts := _PARTS.fullmatch(text)):
                 self.digits[cell] = parts[1] + parts[3]
@@ -101,6 +103,12 @@ class NumberColumn:
             ):
                 readings[cell] = number
         return readings
+
+
+def _with_plain_signs(cell: str) -> str:
+    text = cell.lower() if cell.isascii() else cell.translate(NARROW).lower().replace("−", "-")
+    negative = len(text) <= _LONGEST and _NEGATIVE.fullmatch(text)
+    return f"-{negative[1] or negative[2]}" if negative else text
 
 
 def is_number(cell: str) -> bool:

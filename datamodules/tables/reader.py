@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from datamodules.bad_rows import BadRows
-from datamodules.table import read_rows
+from datamodules.table import read_rows, refuse_json_array
 from datamodules.tables import header
 from datamodules.tables.numbers import NumberColumn, Readings, file_mark
 from zoo.io.errors import ZooError
@@ -125,10 +125,9 @@ def table_from_lines(lines: list[str], path: str, bad_rows: BadRows) -> Table:
 
 
 def starts_as_json(lines: Sequence[str], path: str) -> bool:
-    start = "".join("".join(lines[:20]).split())[:3]
-    if start == '[{"':
-        raise ZooError(f"{path} is one JSON array. Save it as JSON Lines, with an object a line.")
-    return start.startswith("{")
+    refuse_json_array(lines, path)
+    content = (line.strip() for line in lines if not line.startswith(("#", "//", "```")))
+    return next(filter(None, content), "").startswith("{")
 
 
 def _delimited(lines: list[str], path: str, bad_rows: BadRows) -> Table:

@@ -1,6 +1,7 @@
 """Reads a table batch by batch, for a model that says which columns it needs."""
 
 import json
+import logging
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import chain, islice
@@ -21,6 +22,8 @@ from datamodules.tables.reader import (
 from zoo.io.errors import ZooError
 from zoo.io.lines import BATCH_LINES, line_batches
 from zoo.tasks import to_records
+
+log = logging.getLogger(__name__)
 
 LINES_ABOVE_HEADER = 20
 
@@ -64,7 +67,7 @@ class TableStream:
         for batch in batches:
             lines += batch
             top = lines[:LINES_ABOVE_HEADER]
-            if starts_as_json([*filter(str.strip, lines)], self.path):
+            if starts_as_json(lines, self.path):
                 yield from map(self._objects, chain([lines], batches))
                 return
             if heading := self._find_header(top):
@@ -136,19 +139,23 @@ class TableStream:
         )
         first_rows = self._first_rows(heading, rows)
         places, width = self._places(heading, first_rows)
-        gaps, batch, whole_rows = 0, list[Any](), list[list[str]]()
+        batch, whole_rows = list[Any](), list[list[str]]()
+        unless_last: Batch = []  # gaps and totals count only if other rows follow them
+        gaps, has_totals = dict.fromkeys(self.names), False
         try:
             for row in chain(first_rows, rows):
                 cells = row.cells
-                if not any(cells):  # a row of gaps, which counts only if others follow
-                    gaps += 1
+                if not any(cells):
+                    unless_last.append(gaps)
                 elif not header.repeats(cells, heading.cells):
-                    if gaps:
-                        batch, gaps = batch + [dict.fromkeys(self.names)] * gaps, 0
+                    if unless_last:
+                        batch, unless_last = batch + unless_last, []
+                    cells += [""] * (width - len(cells))
                     if fault := header.row_fault(row, width, self._separator):
                         batch.append(Unreadable(f"Line {row.line}: {fault}"))
+                    elif not has_totals and (has_totals := header.is_totals(cells)):
+                        unless_last.append({name: cells[at] or None for name, at in places.items()})
                     else:
-                        cells += [""] * (width - len(cells))
                         batch.append({name: cells[at] or None for name, at in places.items()})
                         if len(batch) <= 200 and self.numeric:
                             whole_rows.append(cells)
@@ -159,6 +166,8 @@ class TableStream:
         except ZooError:
             yield self._with_numbers(batch)  # the rows before a bad line are still answered
             raise
+        if unless_last and unless_last[0] is not gaps:
+            log.info("%s: leaving out the last row, which holds totals.", self.path)
         self._numbers.observe(whole_rows)
         yield self._with_numbers(batch)
 

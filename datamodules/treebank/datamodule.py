@@ -11,11 +11,12 @@ from datasets import DatasetDict, concatenate_datasets
 
 from datamodules.base import SPLITS, check_shares
 from datamodules.parses.datamodule import MAX_JOINED, ParseDataModule
-from datamodules.parses.rows import Row, as_corpus, as_rows, join
+from datamodules.parses.rows import Row, as_corpus, join
 from datamodules.treebank.conversion import Treebank, read_treebank
 from datamodules.treebank.generated import generated_rows
 from datamodules.treebank.speech import DISFLUENCY, as_speech, contracted, without_last_stop
 from zoo.io.errors import ZooError
+from zoo.tasks import to_records
 
 JOINED_SHARE, UNSTOPPED_SHARE, CONTRACTED_SHARE = 0.12, 0.15, 0.15
 
@@ -62,7 +63,7 @@ class TreebankDataModule(ParseDataModule):
     @cached_property
     def _treebank(self) -> Treebank:
         if rows := self.origin.rows():
-            return Treebank(as_rows(rows), None, {})
+            return Treebank(to_records(rows), None, {})
         return read_treebank(self.origin.files, (), self.encoding, self.skip_bad_rows)
 
     def build(self) -> DatasetDict:

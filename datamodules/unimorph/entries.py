@@ -77,7 +77,11 @@ def long_entries(layout: Long, separator: str, path: str, bad_rows: BadRows) -> 
             bad_rows.add(path, line, fault)
         elif form == lemma or not GAP.fullmatch(form):
             forms = _variants(lemma, form.replace(" ", "") if is_spaced else form)
-            if len(forms) > 1 and len({variant.count(" ") for variant in forms}) > 1:
+            if (
+                len(forms) > 1
+                and "\n" not in form
+                and len({variant.count(" ") for variant in forms}) > 1
+            ):
                 forms = [form]  # as in "he/she goes"
             for variant in forms:
                 yield Entry(path, line, lemma, variant, tags)

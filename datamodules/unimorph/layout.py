@@ -183,13 +183,20 @@ def _wide(rows: Sequence[Row], place: int, lemma: int, path: str) -> Wide:
     overhead = sum(bool(above.get(column)) for column in cells)
     if overhead > 1 or (overhead and not above[0]) or len(set(cells.values())) < len(cells):
         raise ZooError(f"{where}: give each column one heading of its own, on one line.")
-    for column in _translations(body, lemma, cells, where):
+    scores = resemblances(body, lemma, [c for c in cells if not holds_tags(body, c)])
+    if not is_named(header.cells[lemma], "lemma") and max(scores.values(), default=1) < 0.15:
+        raise ZooError(f"{where}: no cells resemble the first column. Name one column 'lemma'.")
+    for column in _translations(body, scores, cells, where):
         log.warning(
             "%s: leaving out the column %r, as its cells do not resemble their lemmas. If they "
             "are forms, end its name with !.",
             *(where, cells.pop(column)),
         )
-    plain = [name for name in cells.values() if not _is_gloss(name) and not name.endswith("!")]
+    plain = [
+        name
+        for c, name in cells.items()
+        if not _is_gloss(name) and not name.endswith("!") and sample(body, c)
+    ]
     if 0 < len(plain) <= len(cells) / 2:
         raise ZooError(
             f"{where}: is the column {plain[0]!r} a paradigm cell? If so, write its name in "
@@ -207,9 +214,10 @@ def _wide(rows: Sequence[Row], place: int, lemma: int, path: str) -> Wide:
     return Wide(body, lemma, word_class, {c: name.rstrip("!") for c, name in cells.items()}, header)
 
 
-def _translations(body: Sequence[Row], lemma: int, cells: dict[int, str], where: str) -> list[int]:
+def _translations(
+    body: Sequence[Row], scores: dict[int, float], cells: dict[int, str], where: str
+) -> list[int]:
     """Finds the columns whose cells resemble their lemmas far less than other columns' do."""
-    scores = resemblances(body, lemma, [c for c in cells if not holds_tags(body, c)])
     best, found = max(scores.values(), default=0), []
     for column, score in scores.items():
         name = cells[column]

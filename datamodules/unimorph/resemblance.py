@@ -6,7 +6,7 @@ from statistics import fmean
 from unicodedata import normalize
 
 from datamodules.table import Row
-from datamodules.unimorph.columns import GAP
+from datamodules.unimorph.columns import GAP, spread
 
 LEAST_ROWS, MOST_ROWS = 4, 40
 
@@ -25,7 +25,7 @@ def resemblances(body: Sequence[Row], lemma: int, columns: Iterable[int]) -> dic
     """
     scores = {}
     for column in columns:
-        rows = [row.cells for row in body if max(lemma, column) < len(row.cells)]
+        rows = [row.cells for row in spread(body) if max(lemma, column) < len(row.cells)]
         pairs = [
             (cells[lemma], cells[column]) for cells in rows if not GAP.fullmatch(cells[column])
         ]

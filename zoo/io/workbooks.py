@@ -22,11 +22,14 @@ def sheet_lines(path: str) -> list[str]:
     """Returns a line for each row, with tabs between the cells, which are never quoted."""
     from python_calamine import CalamineError, CalamineWorkbook
 
-    wanted = _WORKBOOK.sub(r"\2", path)
+    wanted, is_excel = _WORKBOOK.sub(r"\2", path), local_file(path).suffix.lower() != ".ods"
     with local_file(path).open("rb") as file:
         try:
             book = CalamineWorkbook.from_filelike(file)
-            sheets = {name: book.get_sheet_by_name(name) for name in book.sheet_names}
+            sheets = {
+                name: book.get_sheet_by_name(name, load_merged_cells=is_excel)
+                for name in book.sheet_names
+            }
         except CalamineError as error:
             raise ZooError(
                 f"{path} cannot be read as a workbook: {error}. Save it again, or as CSV."
@@ -39,7 +42,14 @@ def sheet_lines(path: str) -> list[str]:
             f"{local_file(path)} has the sheets {', '.join(map(repr, filled))}. Name the one to "
             f"read, as in '{local_file(path)}#{filled[0]}'."
         )
-    rows = sheets[wanted or filled[0]].to_python(skip_empty_area=False)
+    sheet = sheets[wanted or filled[0]]
+    rows = sheet.to_python(skip_empty_area=False)
+    for (top, left), (bottom, right) in sheet.merged_cell_ranges if is_excel else ():
+        # A merged cell's value holds for all that it covers, unless it is a title or a heading.
+        is_data = any("" not in row[left : right + 1] for row in rows[: min(top, 20)])
+        if is_data and top < len(rows) and left < len(rows[top]):
+            for row in rows[top : bottom + 1]:
+                row[left : right + 1] = [rows[top][left]] * (min(right + 1, len(row)) - left)
     return ["\t".join(map(_as_text, row)).rstrip("\t") for row in rows]
 
 
