@@ -21,7 +21,7 @@ def streamed(text, size, names="ab", **facts):
     with patch("datamodules.tables.streaming.line_batches", lambda *_: batches):
         kinds = {name: "number" if name == "a" else "category" for name in names}
         rows = chain.from_iterable(TableStream("file", {"columns": kinds, **facts}))
-        return [None if isinstance(own, Unreadable) else tuple(own.values()) for own in rows]
+        return [None if isinstance(row, Unreadable) else tuple(row.values()) for row in rows]
 
 
 def whole(text):

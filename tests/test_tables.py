@@ -100,7 +100,7 @@ def test_prices_and_measures_are_numbers_and_patients_are_not(table_file, tmp_pa
     frame.to_csv(path := tmp_path / "more.csv", index=False)
     kinds, rows = content(path)
     assert list(kinds) == ["length", "count", "region", "price", "mass"]
-    assert max(rows["price"]) == 399.5 and {type(own) for own in rows["outcome"]} == {bool}
+    assert max(rows["price"]) == 399.5 and {type(label) for label in rows["outcome"]} == {bool}
 
 
 def test_a_test_table_is_kept_apart(table_file, tmp_path):
@@ -116,10 +116,12 @@ def test_copies_of_a_row_stay_in_one_split(table_file, tmp_path):
     assert train.isdisjoint(test) and data.size(*SPLITS) == 800
 
 
-@given(strategies.lists(strategies.floats(-1e9, 1e9).map(lambda own: round(own, 2)), min_size=1))
+@given(
+    strategies.lists(strategies.floats(-1e9, 1e9).map(lambda number: round(number, 2)), min_size=1)
+)
 def test_numbers_survive_a_spreadsheets_spellings(numbers):
     for separator, marks in (",", ",."), (";", ".,"):
-        cells = (f"{own:,.2f}".translate(str.maketrans(",.", marks)) for own in numbers)
+        cells = (f"{number:,.2f}".translate(str.maketrans(",.", marks)) for number in numbers)
         lines = [f"x{separator}y", *(f"{json.dumps(cell)}{separator}a" for cell in cells)]
         assert table_from_lines(lines, "file", BadRows()).numbers("x") == (numbers, {})
 
@@ -127,7 +129,9 @@ def test_numbers_survive_a_spreadsheets_spellings(numbers):
 def test_the_korean_grammar_scrambles_and_elides_and_the_english_does_not():
     examples = ["NP NP VP", "NP VP", "VP", "AP NP PP VP", "CP NP PP VP", "PP NP NP VP"]
     assert all(map(is_grammatical, examples)) and not is_grammatical("NP VP NP")
-    assert [is_grammatical(own, "english") for own in ("NP VP NP", "NP NP VP", "VP NP")] == [
+    assert [
+        is_grammatical(pattern, "english") for pattern in ("NP VP NP", "NP NP VP", "VP NP")
+    ] == [
         True,
         False,
         False,
@@ -137,8 +141,10 @@ def test_the_korean_grammar_scrambles_and_elides_and_the_english_does_not():
 def test_the_patterns_of_four_and_of_all_lengths():
     assert len(set(WordOrderDataModule().rows(*SPLITS)["pattern"])) == 2401
     rows = WordOrderDataModule("english", [2, 8]).rows(*SPLITS)
-    assert rows["label"] == [is_grammatical(own, "english") for own in rows["pattern"]]
-    assert {len(own.split()) for own in rows["pattern"]} == {2, 8} and sum(rows["label"]) > 50
+    assert rows["label"] == [is_grammatical(pattern, "english") for pattern in rows["pattern"]]
+    assert {len(pattern.split()) for pattern in rows["pattern"]} == {2, 8} and sum(
+        rows["label"]
+    ) > 50
 
 
 @pytest.fixture

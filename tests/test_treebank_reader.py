@@ -73,7 +73,10 @@ def test_propbank_labels_win_and_only_transfer_has_recipients(read):
         {"give": {"RECIPIENT": "me", "TIME": "now"}},
         {"broke": {"PATIENT": "It"}},
     ]
-    assert [own["label"] for own in treebank.rows[2]["clauses"][0]["roles"]] == ["ARG2", "ARGM-TMP"]
+    assert [role["label"] for role in treebank.rows[2]["clauses"][0]["roles"]] == [
+        "ARG2",
+        "ARGM-TMP",
+    ]
 
 
 def test_multiword_tokens_empty_nodes_and_spaces_in_forms(read):
@@ -134,15 +137,15 @@ def test_any_tree_gives_a_well_formed_parse_with_or_without_noise(read, seed):
         for n in range(1, 10)
     )
     (row,) = read(conllu(" ".join(words))).rows
-    for own in row, as_speech(row, rng, 0.5), contracted(row, {("a", "b"): "ab"}):
-        assert_well_formed(own)
+    for variant in row, as_speech(row, rng, 0.5), contracted(row, {("a", "b"): "ab"}):
+        assert_well_formed(variant)
 
 
 def test_parses_in_their_dict_form(read, tmp_path):
     (row,) = read(RELATIVE).rows
     line = json.dumps({name: row[name] for name in ("words", "phrases", "clauses")})
     (path := tmp_path / "gold.jsonl").write_text(f"\ufeff{line}\r\n\r\n", encoding="utf-8")
-    assert [roles(own) for own in read_json_parses(str(path))] == [roles(row)]
+    assert [roles(parse) for parse in read_json_parses(str(path))] == [roles(row)]
     for broken in (
         line[:-1],
         line.replace('"head": 1', '"head": 7'),

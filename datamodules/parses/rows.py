@@ -83,12 +83,12 @@ def rewrite(row: Row, words: Sequence[tuple[str, int | None]]) -> Row:
         ],
         "arguments": [
             {
-                **own,
-                "verb": moved[own["verb"]],
-                "words": [moved[w] for w in own["words"] if w in moved],
+                **argument,
+                "verb": moved[argument["verb"]],
+                "words": [moved[w] for w in argument["words"] if w in moved],
             }
-            for own in row["arguments"]
-            if own["verb"] in moved
+            for argument in row["arguments"]
+            if argument["verb"] in moved
         ],
     }
 
@@ -102,9 +102,9 @@ def join(first: Row, second: Row) -> Row:
 
     def shifted(value: Any, step: int) -> Any:
         if isinstance(value, dict):
-            return {key: shifted(own, steps.get(key, 0)) for key, own in value.items()}
+            return {key: shifted(inner, steps.get(key, 0)) for key, inner in value.items()}
         if isinstance(value, list):
-            return [shifted(own, step) for own in value]
+            return [shifted(inner, step) for inner in value]
         return value + step if isinstance(value, int) else value
 
     return {name: first[name] + shifted(second[name], 0) for name in FEATURES}

@@ -90,7 +90,9 @@ def to_row(words: list[Word], transfer: Collection[str] | None) -> Row:
     tags = list(map(_tag, words))
     promote_copulas(words)
     chunks = find_phrases(words)
-    phrase_of = {i: number for number, own in enumerate(chunks) for i in range(own.start, own.end)}
+    phrase_of = {
+        i: number for number, chunk in enumerate(chunks) for i in range(chunk.start, chunk.end)
+    }
     hosts = [
         next((phrase_of[w.index] for w in chunk.head.ancestors() if w.index in phrase_of), None)
         for chunk in chunks
@@ -122,8 +124,8 @@ def to_row(words: list[Word], transfer: Collection[str] | None) -> Row:
         )
     phrases = []
     for number, ((head, start, end), top, host) in enumerate(zip(chunks, tops, hosts, strict=True)):
-        own_roles = clauses[clause_of[top]]["roles"]
-        is_core = any(r["phrase"] == number and r["role"] in _CORE_ROLES for r in own_roles)
+        clause_roles = clauses[clause_of[top]]["roles"]
+        is_core = any(r["phrase"] == number and r["role"] in _CORE_ROLES for r in clause_roles)
         if top == number or (is_core and host == top) or head.function in _MODIFIES_NOTHING:
             host = None
         place = {"start": start, "end": end, "head": head.index}

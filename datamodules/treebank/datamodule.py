@@ -88,7 +88,7 @@ class TreebankDataModule(ParseDataModule):
         dataset = super().dataset
         if self.generated and not self.origin.manifest.get("settings", {}).get("generated"):
             clauses = chain.from_iterable(dataset["train"][:1000]["clauses"])
-            if not any(own["label"] == "ARG1" for clause in clauses for own in clause["roles"]):
+            if not any(role["label"] == "ARG1" for clause in clauses for role in clause["roles"]):
                 raise ZooError(
                     f"Generated sentences need PropBank's labels, and {self.path} has none."
                 )

@@ -13,7 +13,10 @@ _NESTED_SHARE = 0.1
 def _is_nested_twice(sentence: Sentence) -> bool:
     """As in "The rat that the cat that the dog chased bit died": the verbs come inside out."""
     verbs = [phrase.clause for phrase in sentence.phrases if phrase is phrase.clause.action]
-    return len(verbs) == 3 and [own.antecedent and own.parent for own in verbs[:2]] == verbs[1:]
+    return (
+        len(verbs) == 3
+        and [clause.antecedent and clause.parent for clause in verbs[:2]] == verbs[1:]
+    )
 
 
 def generated_rows(count: int, seed: int) -> list[Row]:

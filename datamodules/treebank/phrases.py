@@ -51,18 +51,18 @@ def _grow(head: Word, outwards: list[Word], step: int) -> tuple[list[Word], int]
     """The dependents on one side that join the head's phrase, and its outermost word there."""
     taken, edge, reached = 0, head.index, head.index
     for count, word in enumerate(outwards, 1):
-        own = word.subtree()
-        places = sorted((each.index for each in own), reverse=step < 0)
+        subtree = word.subtree()
+        places = sorted((part.index for part in subtree), reverse=step < 0)
         is_part = _is_part(word, head)
         if (
-            places != list(range(reached + step, reached + step * (len(own) + 1), step))
+            places != list(range(reached + step, reached + step * (len(subtree) + 1), step))
             or not (is_part or word.function in _MAY_INTERVENE)
-            or (word.function != "reparandum" and any(map(is_action, own)))
+            or (word.function != "reparandum" and any(map(is_action, subtree)))
         ):
             break
         reached = places[-1]
         if is_part:
-            content = [each.index for each in own if each.upos != "PUNCT"] or [edge]
+            content = [part.index for part in subtree if part.upos != "PUNCT"] or [edge]
             taken, edge = count, min(content) if step < 0 else max(content)
     return outwards[:taken], edge
 

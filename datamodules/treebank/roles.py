@@ -36,7 +36,9 @@ def transfer_roleset(verb: Word) -> str | None:
 
 
 def from_propbank(verb: Word, words: list[Word], transfer: Collection[str]) -> Iterator[Argument]:
-    for label in dict.fromkeys(own.removeprefix("R-").removeprefix("C-") for own, _ in verb.spans):
+    for label in dict.fromkeys(
+        name.removeprefix("R-").removeprefix("C-") for name, _ in verb.spans
+    ):
         if label not in _ROLES:
             continue
         role = _ROLES[label]
@@ -45,11 +47,11 @@ def from_propbank(verb: Word, words: list[Word], transfer: Collection[str]) -> I
         elif label == "ARG2" and (verb.roleset or "").startswith("be."):
             role = "ATTRIBUTE"
         # A relative pronoun fills the role in its antecedent's place.
-        reference, own, rest = (
+        reference, direct, rest = (
             [span for name, span in verb.spans if name == prefix + label]
             for prefix in ("R-", "", "C-")
         )
-        spans = reference + own + rest
+        spans = reference + direct + rest
         head = min(
             (words[index] for index in spans[0]),
             key=lambda word: (word.upos == "PUNCT", sum(1 for _ in word.ancestors())),
@@ -77,7 +79,7 @@ def from_relations(verb: Word) -> Iterator[Argument]:
         found[role], labels[role] = subject, "nsubj"
     for role, word in found.items():
         if word is not None:
-            yield Argument(role, labels[role], word, sorted(own.index for own in word.subtree()))
+            yield Argument(role, labels[role], word, sorted(part.index for part in word.subtree()))
 
 
 def _is_dative(word: Word) -> bool:
@@ -90,7 +92,7 @@ def _is_dative(word: Word) -> bool:
 def _is_passive(verb: Word) -> bool:
     while not (
         "Voice=Pass" in verb.features
-        or any(own.relation in ("aux:pass", "nsubj:pass", "obl:agent") for own in verb.dependents)
+        or any(word.relation in ("aux:pass", "nsubj:pass", "obl:agent") for word in verb.dependents)
     ):
         # "He was arrested and charged": a bare participle shares the auxiliary.
         is_bare = "VerbForm=Part" in verb.features and not verb.dependent("aux", "nsubj", "obj")

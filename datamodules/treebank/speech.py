@@ -21,8 +21,8 @@ def as_speech(row: Row, rng: Random, disfluency: float = DISFLUENCY) -> Row:
     for place, word in enumerate(spoken):
         if rng.random() < disfluency:
             length = rng.choice((0, 0, 0, 1, 1, 2))
-            extra = [own for own, _ in spoken[place : place + length]] or [rng.choice(FILLERS)]
-            words += [(own, None) for own in extra]
+            extra = [word for word, _ in spoken[place : place + length]] or [rng.choice(FILLERS)]
+            words += [(word, None) for word in extra]
         words.append(word)
     return rewrite(row, words) if words else row
 
@@ -36,14 +36,18 @@ def without_last_stop(row: Row) -> Row:
 def contracted(row: Row, spellings: Mapping[Sequence[str], str]) -> Row:
     """With "don't" as one word. It stands for the head among its parts, an action first."""
     clauses = {phrase["head"]: phrase["clause"] for phrase in row["phrases"]}
-    links = (own[key] for own in row["clauses"] for key in ("action", "antecedent"))
+    links = (clause[key] for clause in row["clauses"] for key in ("action", "antecedent"))
     needed = {row["phrases"][number]["head"] for number in links if number is not None}
     words: list[tuple[str, int]] = []
     for index, word in enumerate(row["words"]):
         last, source = words[-1] if words else ("", index)
         spelling = spellings.get((last.lower(), word.lower()))
-        heads = [own for own in (source, index) if own in clauses]
-        if spelling and len({clauses[own] for own in heads}) < 2 and not {source, index} <= needed:
+        heads = [head for head in (source, index) if head in clauses]
+        if (
+            spelling
+            and len({clauses[head] for head in heads}) < 2
+            and not {source, index} <= needed
+        ):
             kept = max(heads, key=needed.__contains__, default=source)
             words[-1] = (spelling.capitalize() if last[0].isupper() else spelling, kept)
         else:

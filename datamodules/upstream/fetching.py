@@ -58,8 +58,8 @@ def convert(name: str, folder: Path, clones: Path | None = None) -> dict[str, Pa
 def _contents(corpus: NamedCorpus, clones: Path | None, scratch: Path) -> dict[str, bytes]:
     def clone(repo: str) -> Path:
         assert clones is not None
-        own = clones / repo.partition("/")[2]
-        return own if own.is_dir() else clones
+        folder = clones / repo.partition("/")[2]
+        return folder if folder.is_dir() else clones
 
     if corpus.conversion == "propbank":  # of over 2,000 small files
         if clones is not None:

@@ -27,9 +27,9 @@ def join_propbank(treebank: Traversable, propbank: Traversable) -> dict[str, byt
         )
     lists = {split: extras / "file-lists" / f"files.{split}" for split in ("train", "dev")}
     splits = {
-        split: [line.rpartition("/")[2].partition(".xml")[0] for line in _text(own).split()]
-        for split, own in lists.items()
-        if own.is_file()
+        split: [line.rpartition("/")[2].partition(".xml")[0] for line in _text(listing).split()]
+        for split, listing in lists.items()
+        if listing.is_file()
     } or {"train": sorted(documents)}
     contents = {}
     for split, names in splits.items():
@@ -39,7 +39,7 @@ def join_propbank(treebank: Traversable, propbank: Traversable) -> dict[str, byt
             if name in documents
             for sentence in _join(_text(documents[name]), _text(labels.get(name)))
         ]
-        kept = [own for own in sentences if own]
+        kept = [sentence for sentence in sentences if sentence]
         log.info("%s: %d of %d sentences line up with PropBank", split, len(kept), len(sentences))
         contents[split] = "".join(kept).encode()
     return contents
@@ -70,13 +70,13 @@ def _join(document: str, skeletons: str) -> list[str | None]:
 
 
 def _labelled(sentence: list[str], skeleton: list[str]) -> str | None:
-    lines = [own.split("\t") for own in sentence if not own.startswith(("# newdoc", "# newpar"))]
-    words, rows = [own for own in lines if own[0].isdigit()], [own.split() for own in skeleton]
+    lines = [line.split("\t") for line in sentence if not line.startswith(("# newdoc", "# newpar"))]
+    words, rows = [line for line in lines if line[0].isdigit()], [line.split() for line in skeleton]
     predicates = [
         number for number, row in enumerate(rows) if row[_ROLESET:][:1] not in ([], ["-"])
     ]
     if len(words) != len(rows) or any(
-        len(own) < _FIRST_PREDICATE + len(predicates) for own in rows
+        len(row) < _FIRST_PREDICATE + len(predicates) for row in rows
     ):
         return None
     if not _line_up([word[_XPOS] for word in words], [row[_TAG] for row in rows], predicates):
@@ -85,7 +85,7 @@ def _labelled(sentence: list[str], skeleton: list[str]) -> str | None:
         if not (spans := _spans([row[column] for row in rows])):
             return None
         notes = [words[number][_MISC], f"PbArgs={spans}", f"PbRoleset={rows[number][_ROLESET]}"]
-        words[number][_MISC] = "|".join(own for own in notes if own != "_")
+        words[number][_MISC] = "|".join(note for note in notes if note != "_")
     return "".join("\t".join(line) + "\n" for line in lines) + "\n"
 
 

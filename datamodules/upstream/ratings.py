@@ -23,13 +23,13 @@ def mean_ratings(archive: bytes) -> bytes:
     if not ratings:
         raise ZooError(f"The archive has no ratings with the columns {', '.join(COLUMNS)}.")
     lines = ["verb\tframe\tsentence\tmean_rating\tn_ratings\tlabel\n"]
-    for item, own in sorted(ratings.items()):
+    for item, responses in sorted(ratings.items()):
         cells = (
             *item,
             sentences[item],
-            f"{fmean(own):g}",
-            len(own),
-            int(fmean(own) > ACCEPTABLE_ABOVE),
+            f"{fmean(responses):g}",
+            len(responses),
+            int(fmean(responses) > ACCEPTABLE_ABOVE),
         )
         lines.append("\t".join(map(str, cells)) + "\n")
     return "".join(lines).encode()

@@ -54,7 +54,7 @@ def _show(model: Any, texts: list[Any], as_json: bool) -> int:
         for number, row in enumerate(texts):
             if isinstance(row, Unreadable):
                 results[number] = type(results[number])(None, None, row.reason)
-    lines = [json_lines(own.to_dict() for own in results)] if as_json else map(str, results)
+    lines = [json_lines(result.to_dict() for result in results)] if as_json else map(str, results)
     print("\n".join(lines), flush=True)
     return sum(result.error is not None for result in results)
 
@@ -63,7 +63,10 @@ def _show_growing(model: Any, texts: list[str], as_json: bool) -> int:
     def show(stream: Any, is_final: bool) -> None:
         expected = stream.expectations()
         if as_json:
-            extras = {"expects": [own._asdict() for own in expected], "final": is_final}
+            extras = {
+                "expects": [expectation._asdict() for expectation in expected],
+                "final": is_final,
+            }
             print(json_lines([stream.parse.to_dict() | extras]), flush=True)
         elif is_final:
             print(f"Finished: {stream.parse}\n", flush=True)
