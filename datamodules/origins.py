@@ -1,4 +1,4 @@
-"""What a DataModule's `path` stands for: a file, a named corpus, a dataset folder or a hub id."""
+"""Finds what a DataModule's `path` names: files, a corpus, a dataset folder or a hub id."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -25,11 +25,11 @@ class Origin(NamedTuple):
 
     @property
     def splits(self) -> DatasetDict | None:
-        """Of a dataset that has been split."""
+        """The splits, if the origin is a dataset that has been split."""
         return self.dataset if self.manifest or len(self.dataset or ()) > 1 else None
 
     def rows(self) -> dict[str, list[Any]] | None:
-        """Of a dataset that has not."""
+        """Returns the training rows of a dataset, or None if the origin is files."""
         return None if self.dataset is None else self.dataset["train"].to_dict()
 
 

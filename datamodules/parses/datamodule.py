@@ -33,7 +33,7 @@ class ParseDataModule(CorpusDataModule):
         return f"{super().fingerprint}-{self.noise:g}-{self.seed}"
 
     def vary(self, rows: list[Row], rng: Random) -> list[Row]:
-        """The training sentences as the network is to meet them in one epoch."""
+        """Returns the training sentences as the network is to meet them in one epoch."""
         raise NotImplementedError
 
     def _training_batches(self) -> Any:

@@ -31,7 +31,7 @@ FEATURES = Features(
 
 
 def as_columns(rows: Sequence[Row]) -> dict[str, list[Any]]:
-    """Beside the stored columns, noise may add `ticks`: how long each word lasts."""
+    """Returns the stored columns, and any that only some rows have, such as noise's `ticks`."""
     names = dict.fromkeys([*FEATURES, *(name for row in rows for name in row)])
     return {name: [row.get(name) for row in rows] for name in names}
 
@@ -45,7 +45,7 @@ def as_corpus(splits: Mapping[str, Sequence[Row]]) -> DatasetDict:
 
 
 def rewrite(row: Row, words: Sequence[tuple[str, int | None]]) -> Row:
-    """The row with other words, each with its old index, or None if it is new.
+    """Returns the row with other words, each with its old index, or None if it is new.
 
     A phrase that loses its head goes, with its roles. Each clause must keep its action, and at
     least one phrase.
@@ -94,7 +94,7 @@ def rewrite(row: Row, words: Sequence[tuple[str, int | None]]) -> Row:
 
 
 def join(first: Row, second: Row) -> Row:
-    """Two sentences as one text."""
+    """Joins two sentences into one text."""
     words, phrases, clauses = (len(first[name]) for name in ("words", "phrases", "clauses"))
     steps = {"start": words, "end": words, "head": words, "verb": words, "words": words}
     steps |= {"modifies": phrases, "action": phrases, "phrase": phrases, "antecedent": phrases}

@@ -35,7 +35,7 @@ def read_treebank(
     encoding: str | None = None,
     skip_bad_rows: bool = False,
 ) -> Treebank:
-    """A file without PropBank's labels takes its roles from its relations."""
+    """Reads one or more files. One without PropBank's labels gets roles from its relations."""
     bad_rows = BadRows(skip_bad_rows, "sentence")
     files = {file: list(read_sentences(file, encoding, bad_rows)) for file in list_paths(path)}
     bad_rows.settle(good=sum(map(len, files.values())))

@@ -1,4 +1,4 @@
-"""Generated English for a treebank, in which passives and nested relatives are rare."""
+"""Generates English to add to a treebank, where passives and nested relatives are rare."""
 
 from random import Random
 
@@ -11,7 +11,7 @@ _NESTED_SHARE = 0.1
 
 
 def _is_nested_twice(sentence: Sentence) -> bool:
-    """As in "The rat that the cat that the dog chased bit died": the verbs come inside out."""
+    """Tells whether verbs come inside out: "The rat that the cat that Bo chased bit died"."""
     verbs = [phrase.clause for phrase in sentence.phrases if phrase is phrase.clause.action]
     return (
         len(verbs) == 3

@@ -19,14 +19,14 @@ class Chunk(NamedTuple):
 
 
 def is_action(word: Word) -> bool:
-    """A verb with a clause of its own. In some languages, adjectives take subjects as verbs do."""
+    """Tells whether the word heads a clause, as a verb or an adjective with a subject does."""
     if word.upos == "ADJ":
         return word.dependent("nsubj", "csubj") is not None
     return word.upos in ("VERB", "AUX") and word.function not in _PART_OF_ITS_HEAD | {"mark"}
 
 
 def find_phrases(words: list[Word]) -> list[Chunk]:
-    """In the order of the sentence. Punctuation, fillers and false starts stay outside."""
+    """Returns the phrases in order. Punctuation, fillers and false starts stay outside."""
     chunks: list[Chunk] = []
     waiting = [word for word in words if word.head is None]
     while waiting:
@@ -48,7 +48,7 @@ def _is_filler(word: Word) -> bool:
 
 
 def _grow(head: Word, outwards: list[Word], step: int) -> tuple[list[Word], int]:
-    """The dependents on one side that join the head's phrase, and its outermost word there."""
+    """Returns the dependents on one side that join the head's phrase, and its last word there."""
     taken, edge, reached = 0, head.index, head.index
     for count, word in enumerate(outwards, 1):
         subtree = word.subtree()

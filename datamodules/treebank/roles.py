@@ -1,4 +1,4 @@
-"""A verb's arguments: from PropBank's labels, or else from its dependency relations."""
+"""Finds a verb's arguments: from PropBank's labels, or else from its dependency relations."""
 
 from collections.abc import Collection, Iterator
 from typing import NamedTuple
@@ -29,7 +29,7 @@ class Argument(NamedTuple):
 
 
 def transfer_roleset(verb: Word) -> str | None:
-    """The verb's roleset if its ARG2 is an indirect object here, which marks a verb of transfer."""
+    """Returns the verb's roleset if its ARG2 is an indirect object, as with verbs of transfer."""
     indirect = verb.dependent("iobj")
     spans = [span for label, span in verb.spans if label == "ARG2"]
     return verb.roleset if indirect and any(indirect.index in span for span in spans) else None
@@ -103,7 +103,7 @@ def _is_passive(verb: Word) -> bool:
 
 
 def _subject(verb: Word) -> Word | None:
-    """Its own, or the one that it shares with the verb above it."""
+    """Returns the verb's subject, or the one that it shares with the verb above it."""
     while not (subject := verb.dependent("nsubj", "csubj")):
         if verb.head is None or verb.function not in ("xcomp", "conj"):
             return None

@@ -10,7 +10,7 @@ DISFLUENCY = 0.1
 
 
 def as_speech(row: Row, rng: Random, disfluency: float = DISFLUENCY) -> Row:
-    """Lower case, no punctuation, and before a share of the words a filler or a false start."""
+    """Drops capitals and punctuation, and puts a filler or a false start before some words."""
     heads = {phrase["head"] for phrase in row["phrases"]}
     spoken = [
         (word.lower(), index)
@@ -28,13 +28,13 @@ def as_speech(row: Row, rng: Random, disfluency: float = DISFLUENCY) -> Row:
 
 
 def without_last_stop(row: Row) -> Row:
-    """As people often type a sentence."""
+    """Drops the last stop, as people who type often do."""
     words = list(zip(row["words"], range(len(row["words"])), strict=True))
     return rewrite(row, words[:-1]) if len(words) > 1 and row["tags"][-1][:5] == "PUNCT" else row
 
 
 def contracted(row: Row, spellings: Mapping[Sequence[str], str]) -> Row:
-    """With "don't" as one word. It stands for the head among its parts, an action first."""
+    """Joins words such as "don't". The whole stands for the head among them, an action first."""
     clauses = {phrase["head"]: phrase["clause"] for phrase in row["phrases"]}
     links = (clause[key] for clause in row["clauses"] for key in ("action", "antecedent"))
     needed = {row["phrases"][number]["head"] for number in links if number is not None}

@@ -31,7 +31,7 @@ class Word:
         return next((word for word in self.dependents if word.function in functions), None)
 
     def subtree(self) -> list["Word"]:
-        """Heads come before their dependents."""
+        """Returns the word and all below it, each head before its dependents."""
         words = [self]
         for word in words:
             words += word.dependents

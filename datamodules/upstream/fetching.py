@@ -28,7 +28,7 @@ def cache_folder(name: str) -> Path:
 
 
 def fetch(name: str) -> dict[str, Path]:
-    """The file of each split, in the cache."""
+    """Returns the file of each split, in the cache."""
     folder = cache_folder(name)
     if not folder.is_dir():
         folder.parent.mkdir(parents=True, exist_ok=True)
@@ -40,7 +40,7 @@ def fetch(name: str) -> dict[str, Path]:
 
 
 def convert(name: str, folder: Path, clones: Path | None = None) -> dict[str, Path]:
-    """Downloads, unless `clones` is a folder that holds the repositories, or is the only one."""
+    """Writes a file for each split, from downloads or from the local repositories in `clones`."""
     corpus = corpora()[name]
     ending = "conllu" if corpus.package == "treebank" else "tsv"
     with TemporaryDirectory() as scratch:

@@ -16,7 +16,7 @@ LEAST_AGREEMENT = 0.5  # of a sentence's tags; the treebank has corrected some s
 
 
 def join_propbank(treebank: Traversable, propbank: Traversable) -> dict[str, bytes]:
-    """CoNLL-U for train and dev. Without upstream's lists, every document is for training."""
+    """Returns CoNLL-U for train and dev. Without upstream's lists, all is for training."""
     extras = treebank / "not-to-release"
     documents = dict(_documents(extras / "sources", ".xml.conllu"))
     labels = dict(_documents(propbank / "data" / "google" / "ewt", ".xml.gold_skel"))
@@ -62,7 +62,7 @@ def _blocks(text: str) -> list[list[str]]:
 
 
 def _join(document: str, skeletons: str) -> list[str | None]:
-    """None for a sentence that does not line up."""
+    """Returns each sentence with its labels, or None where they do not line up."""
     sentences, labels = _blocks(document), _blocks(skeletons)
     if len(sentences) != len(labels):
         return [None] * len(sentences)
@@ -103,7 +103,7 @@ def _line_up(tags: list[str], labelled_tags: list[str], predicates: list[int]) -
 
 
 def _spans(cells: list[str]) -> str | None:
-    """From brackets such as "(ARG0*" and "*)"."""
+    """Reads one predicate's spans from brackets such as "(ARG0*" and "*)"."""
     spans, unclosed = [], []
     for position, cell in enumerate(cells, 1):
         unclosed += [(label, position) for label in re.findall(r"\(([^(*]+)", cell)]

@@ -13,7 +13,7 @@ ACCEPTABLE_ABOVE = 4
 
 
 def mean_ratings(archive: bytes) -> bytes:
-    """Of native speakers only, and without who they are."""
+    """Returns a table of native speakers' mean ratings, which does not say who they are."""
     ratings: dict[tuple[str, str], list[float]] = defaultdict(list)
     sentences = {}
     for row in _ratings(zipfile.ZipFile(BytesIO(archive))):

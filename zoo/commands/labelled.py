@@ -30,7 +30,7 @@ def read_labelled(
 
 
 def _held_out(model: Any, rows: dict[str, list[Any]], path: str, fingerprint: str) -> Any:
-    """A corpus's test rows may have been another split's training rows."""
+    """Leaves out the test rows that the model saw in training, where it can tell."""
     needed = {"morphology": {"form", "lemma", "features"}, "parsing": {"words", "phrases"}}
     if not needed.get(model.task, set()) <= rows.keys():
         raise ZooError(f"{path} is not a corpus for {model.task}.")

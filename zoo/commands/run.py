@@ -48,7 +48,7 @@ def _table(model: Any, path: str, encoding: str | None) -> TableStream:
 
 
 def _show(model: Any, texts: list[Any], as_json: bool) -> int:
-    """Returns how many were refused."""
+    """Prints a result for each input, and returns how many were refused."""
     results = model.predict(texts)
     if model.task == "table":
         for number, row in enumerate(texts):

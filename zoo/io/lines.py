@@ -111,7 +111,7 @@ def line_batches(path: str, encoding: str | None = None) -> Iterator[list[str]]:
 
 
 def _read_ahead(lines: Iterator[str]) -> tuple[Iterator[str], Any]:
-    """The same lines, and a function that tells whether another has arrived."""
+    """Returns the same lines, and a function that tells whether another has arrived."""
     waiting: SimpleQueue[Any] = SimpleQueue()
 
     def read() -> None:
