@@ -21,6 +21,8 @@ _TOKEN = re.compile(
     | [.!?]+ | (?P<mark>\S)(?P=mark)*[\ufe0f{_MARKS}]*""",
     re.VERBOSE,
 )
+_ATOM = re.compile(rf"{_LETTER}+|\S")
+_DIGITS = str.maketrans("123456789", "0" * 9)
 _LEAST_COUNT, _MOST_PIECES = 3, 20
 
 
@@ -54,7 +56,26 @@ def learn_conventions(
             and not (word[-1] == "." and counts[word] < counts[word[:-1]])  # "no." ends sentences
         ],
         "splits_hyphens": splits_hyphens,
+        "spaced": _spaced_words([word for word, _ in pairs]),
     }
+
+
+def _spaced_words(words: list[str]) -> list[str]:
+    """Returns the words with a space inside, if their parts are less often words by themselves."""
+    forms = list(map(_spaced_form, words))
+    joined = Counter(form for form in forms if " " in form)
+    apart = Counter(
+        form
+        for length in {form.count(" ") + 1 for form in joined}
+        for start in range(len(forms) - length + 1)
+        if (form := " ".join(forms[start : start + length])) in joined
+    )
+    return sorted(form for form, count in joined.items() if count > apart[form])
+
+
+def _spaced_form(text: str) -> str:
+    """All digits count alike, so that "10 000" also teaches "25 000"."""
+    return " ".join(_folded(text).translate(_DIGITS).split())
 
 
 def _folded(word: str) -> str:
@@ -70,8 +91,35 @@ class Tokeniser:
         )
         self.unbroken = {*conventions["unbroken"], *self.endings, *self.beginnings}
         self.splits_hyphens = conventions["splits_hyphens"]
+        self.spaced = set(conventions.get("spaced", ()))  # an older model has none
+        self.spaced_starts = {
+            form[: atom.end()] for form in self.spaced for atom in _ATOM.finditer(form)
+        }
 
     def __call__(self, text: str) -> list[str]:
+        words, done = [], 0
+        for start, end in self._spaced_spans(text) if self.spaced else ():
+            words += [*self._split(text[done:start]), " ".join(text[start:end].split())]
+            done = end
+        return words + self._split(text[done:])
+
+    def _spaced_spans(self, text: str) -> Iterator[tuple[int, int]]:
+        """Finds the words with a space inside, the longest first, from left to right."""
+        atoms, first = [atom.span() for atom in _ATOM.finditer(text)], 0
+        while first < len(atoms):
+            start, last = atoms[first][0], first
+            # A word does not begin in the middle of "3,5" or "well-known".
+            is_inside = re.fullmatch(r"\w[-.,]", text[max(0, start - 2) : start])
+            for following in () if is_inside else range(first, len(atoms)):
+                form = _spaced_form(text[start : atoms[following][1]])
+                if form not in self.spaced_starts:
+                    break
+                last = following if form in self.spaced else last
+            if last > first:
+                yield start, atoms[last][1]
+            first = last + 1
+
+    def _split(self, text: str) -> list[str]:
         words = []
         for chunk in text.split():
             folded = _folded(chunk)
