@@ -2,6 +2,7 @@
 
 import pickle
 from concurrent.futures import ThreadPoolExecutor
+from copy import copy, deepcopy
 from functools import cache
 from itertools import islice
 from random import Random
@@ -9,6 +10,7 @@ from random import Random
 import numpy as np
 import pytest
 from hypothesis import given, settings, strategies
+from pandas import DataFrame
 from parses import assert_well_formed
 
 from datamodules.grammar.clauses import sentences
@@ -102,3 +104,24 @@ def test_threads_share_a_model_and_results_can_be_pickled(name):
     with ThreadPoolExecutor(4) as pool:
         results = list(pool.map(lambda words: finished(name, words), inputs))
     assert pickle.loads(pickle.dumps(results)) == parser(name).predict(inputs)
+
+
+@both
+@pytest.mark.parametrize("duplicate", [copy, deepcopy])
+def test_a_copy_of_a_stream_goes_its_own_way(name, duplicate):
+    stream = parser(name).stream()
+    for word in "John", "chased":
+        stream.feed(word)
+    twin = duplicate(stream)
+    twin.revoke()
+    twin.feed("left")
+    stream.feed("Mary")
+    assert [twin.finish(), stream.finish()] == parser(name).predict(
+        ["John left", "John chased Mary"]
+    )
+
+
+@both
+def test_a_table_of_one_column_gives_its_cells(name):
+    sentences = ["John left", "Mary barked"]
+    assert parser(name).predict(DataFrame({"text": sentences})) == parser(name).predict(sentences)

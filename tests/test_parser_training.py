@@ -158,8 +158,10 @@ def test_unshared_role_modules_stream_like_batches(train):
     assert stream.finish() == parser.predict([words])[0]
 
 
-def test_a_pretrained_parser_trains_further(train, treebank_file):
-    model = train(load("parser-fr"), TreebankDataModule(treebank_file), 6)
+def test_without_rehearsal_a_parser_soon_learns_another_language(train, treebank_file):
+    model = load("parser-fr")
+    model.hparams["rehearsal"] = 0
+    train(model, TreebankDataModule(treebank_file), 6)
     assert roles(*model.predict(["The cat chased a dog"]))["chased"]["PATIENT"] == "dog"
     assert "metrics" not in model.card
 

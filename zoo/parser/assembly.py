@@ -11,7 +11,7 @@ from torch import nn
 from zoo import load
 from zoo.io.errors import ZooError, did_you_mean
 from zoo.model import Model
-from zoo.parser.module import JOINT, WORD_LEVEL_SETTINGS, ParsingModel, Subnet
+from zoo.parser.module import JOINT, SHARED_SETTINGS, ParsingModel, Subnet
 from zoo.parser.stream import Stream
 from zoo.parser.trace import Trace, trace
 from zoo.pretrained.card import passed_on
@@ -88,7 +88,7 @@ def _part_settings(subnet: Any) -> dict[str, Any]:
 def _check_settings(kind: type[Subnet], settings: Mapping[str, Any]) -> None:
     """LightningCLI checks a model's arguments, but not what is inside a dict."""
     parameters = signature(kind).parameters.items()
-    known = {name: p.annotation for name, p in parameters if name not in WORD_LEVEL_SETTINGS}
+    known = {name: p.annotation for name, p in parameters if name not in SHARED_SETTINGS}
     for key, value in settings.items():
         if key not in known:
             hint = did_you_mean(key, known)

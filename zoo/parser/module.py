@@ -1,6 +1,7 @@
 """The LightningModules that both parsers build on: a model of any subnets, and one subnet."""
 
 from collections.abc import Iterable, Sequence
+from copy import deepcopy
 from functools import partial
 from typing import Any, ClassVar
 
@@ -12,6 +13,7 @@ from zoo.io.errors import ZooError
 from zoo.model import Model
 from zoo.parser.codec import WordLevel
 from zoo.parser.pipeline import Pipeline, Stage
+from zoo.parser.rehearsal import RATE_SHARE, Rehearsal
 from zoo.parser.side_by_side import summed_loss
 from zoo.parser.tensors import TorchRunner
 from zoo.runtime.hidden_units import HiddenUnits
@@ -22,7 +24,7 @@ from zoo.tasks.parsing.results import Parse
 from zoo.tasks.parsing.scores import LEVELS, Row, score
 
 JOINT = "clauses"  # the name of the Clause Structure and Interclause levels as one module
-WORD_LEVEL_SETTINGS = ("vocabulary", "word_level")
+SHARED_SETTINGS = ("vocabulary", "word_level", "rehearsal")  # a parser has these for its subnets
 
 
 class Sentences:
@@ -53,6 +55,7 @@ class ParsingModel(Model):
     def __init__(self) -> None:
         super().__init__()
         self._judged: list[tuple[Row, Row]] = []
+        self._rehearsal: Rehearsal | None = None
         self.register_state_dict_post_hook(_store_tables)
         self.register_load_state_dict_pre_hook(_load_tables)
 
@@ -86,6 +89,27 @@ class ParsingModel(Model):
             if problem := self.word_level.refusal(words) if len(words) else "It has no words.":
                 raise ZooError(f"Training sentence {number:,} cannot be learned. {problem}")
 
+    # Fine-tuning.
+
+    def prepare_fine_tuning(self, corpus: Corpus) -> None:
+        if not (weight := self.hparams.get("rehearsal", 1.0)) >= 0:
+            raise ZooError(f"rehearsal must be 0 or more, not {weight}.")
+        # Neither an earlier teacher nor a Trainer and its data may be copied along.
+        teacher = type(self)(**deepcopy(dict(self.hparams)))
+        teacher.load_state_dict(self.state_dict())
+        self._rehearsal = Rehearsal(teacher, to_records(corpus.rows("train")), weight)
+
+    @property
+    def rehearses(self) -> bool:
+        return self._rehearsal is not None and self._rehearsal.weight > 0
+
+    def make_up(self, rows: Sequence[Row], rng: np.random.Generator) -> list[Row]:
+        """Returns rows like these, but made of other words that the model knows."""
+        raise NotImplementedError
+
+    def kept_scores(self) -> dict[str, float]:
+        return self._rehearsal.kept_scores(self.pipeline) if self._rehearsal else {}
+
     # Training.
 
     def encode(self, rows: Rows, split: str) -> Sentences:
@@ -93,20 +117,32 @@ class ParsingModel(Model):
         return Sentences(to_records(rows))
 
     def make_optimizer(self) -> torch.optim.Optimizer:
+        # In fine-tuning, the weights decay towards those of the starting model instead.
+        rate, decay = (RATE_SHARE, 0) if self.rehearses else (1, 1)
         groups = [
             {
                 "params": subnet.trained_weights(),
-                "lr": subnet.hparams["lr"],
-                "weight_decay": subnet.hparams["weight_decay"],
+                "lr": rate * subnet.hparams["lr"],
+                "weight_decay": decay * subnet.hparams["weight_decay"],
             }
             for subnet in self.subnets()
         ]
         return self.optimiser_class(groups, betas=(0.9, 0.98), fused=self.can_fuse_optimizer)
 
     def training_step(self, batch: Sentences) -> Tensor:
-        gold = self.word_level.encode(batch.rows)
+        rows, rehearsal = batch.rows, self._rehearsal if self.rehearses else None
+        if rehearsal:
+            rows = rehearsal.with_old_roles(rows)
+            made_up = rehearsal.made_up(rows, self.hparams["seed"], self.global_step)
+            rehearsed = [model.word_level.encode(made_up) for model in (self, rehearsal.teacher)]
+        gold = self.word_level.encode(rows)
+
+        def subnet_loss(subnet: Subnet) -> Tensor:
+            loss = subnet.loss(gold, subnet.noise(self.global_step))
+            return loss + rehearsal.drift(subnet, *rehearsed) if rehearsal else loss
+
         tasks = [
-            (partial(subnet.loss, gold, subnet.noise(self.global_step)), weights)
+            (partial(subnet_loss, subnet), weights)
             for subnet in sorted(self.subnets(), key=lambda subnet: "roles" not in subnet.levels)
             if (weights := subnet.trained_weights())
         ]  # the slowest first
@@ -132,7 +168,13 @@ class ParsingModel(Model):
         for subnet in self.subnets():
             torch.nn.utils.clip_grad_norm_(subnet.trained_weights(), limit)
 
+    def on_fit_start(self) -> None:
+        if self._rehearsal:
+            self._rehearsal.teacher.to(self.device, self.dtype)
+
     def on_fit_end(self) -> None:
+        if self._rehearsal:
+            self._rehearsal.teacher.cpu()
         # Half precision halves the file. Rounding now makes the measured weights the stored ones.
         with torch.no_grad():
             for weight in self.parameters():
@@ -151,7 +193,10 @@ class ParsingModel(Model):
     @property
     def pipeline(self) -> Pipeline:
         self.require_vocabulary()
-        stages = (Stage(s.levels, s.hparams, TorchRunner(s.network)) for s in self.subnets())
+        return self.pipeline_of(self.subnets())
+
+    def pipeline_of(self, subnets: Iterable["Subnet"]) -> Pipeline:
+        stages = (Stage(s.levels, s.hparams, TorchRunner(s.network)) for s in subnets)
         return self.pipeline_class(self.word_level, stages, self.inferring, self.infer_each)
 
     def parse_rows(self, rows: Iterable[Row]) -> list[Parse]:
@@ -204,6 +249,10 @@ class Subnet(ParsingModel):
         """Returns the loss on a batch from the Word level. All noise is drawn from `rng`."""
         raise NotImplementedError
 
+    def drift(self, batch: Any, teacher: Any, teachers_batch: Any) -> Tensor:
+        """Returns a loss for responding to a batch otherwise than the starting subnet does."""
+        raise NotImplementedError
+
     def subnets(self) -> list["Subnet"]:
         return [self]
 
@@ -211,8 +260,8 @@ class Subnet(ParsingModel):
         return [weight for weight in self.network.parameters() if weight.requires_grad]
 
     def settings(self) -> dict[str, Any]:
-        """Returns the hyperparameters, without those of the Word level."""
-        return {k: v for k, v in self.hparams.items() if k not in WORD_LEVEL_SETTINGS}
+        """Returns the hyperparameters, without those that a parser has for all its subnets."""
+        return {k: v for k, v in self.hparams.items() if k not in SHARED_SETTINGS}
 
     def noise(self, step: int) -> np.random.Generator:
         return np.random.default_rng([self.hparams["seed"], LEVELS.index(self.levels[0]), step + 1])

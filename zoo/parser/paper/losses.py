@@ -35,6 +35,12 @@ class Choices(NamedTuple):
         losses = cross_entropy(self.scores.flatten(0, -2).T[None], targets[None], reduction="none")
         return (losses.view(shape) * as_tensors(losses, self.weights.astype(np.float32))[0]).sum()
 
+    def drift(self, before: Tensor) -> Tensor:
+        """Returns how far the units' probabilities are from those of the scores `before`."""
+        now, then = self.scores.float().log_softmax(-1), before.float().log_softmax(-1)
+        divergence = (then.exp() * (then - now)).sum(-1)
+        return (divergence * as_tensors(now, self.weights.astype(np.float32))[0]).sum()
+
 
 def phrase_choices(network: Any, batch: Batch, units: int) -> Iterator[Choices]:
     """The slots follow the target gates, so that all ticks can be computed together."""

@@ -1,6 +1,6 @@
 """The LightningModules of the paper's parser."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any, ClassVar
 
 import numpy as np
@@ -12,6 +12,7 @@ from zoo.parser.assembly import Parser
 from zoo.parser.module import ParsingModel, Subnet
 from zoo.parser.paper.codec import Batch, Lexicon
 from zoo.parser.paper.interclause import ClausesNetwork, InterclauseNetwork
+from zoo.parser.paper.invention import make_up_sentences
 from zoo.parser.paper.losses import Choices, clause_choices, phrase_choices, role_choices
 from zoo.parser.paper.optimiser import MuonAdamW
 from zoo.parser.paper.phrase import PhraseNetwork
@@ -19,9 +20,11 @@ from zoo.parser.paper.pipeline import PaperPipeline
 from zoo.parser.paper.roles import RolesNetwork
 from zoo.parser.paper.structure import StructureNetwork
 from zoo.tasks.corpus import Corpus
+from zoo.tasks.parsing.scores import Row
 
 Settings = dict[str, Any] | None
 SENTENCES_IN_A_LOSS = 32  # a fixed divisor, so that a sentence weighs the same in any batch
+DRIFT_WEIGHT = 1.0  # of rehearsal, beside the new sentences
 
 
 class _ForTheLexicon(ParsingModel):
@@ -32,6 +35,9 @@ class _ForTheLexicon(ParsingModel):
 
     def new_word_level(self, corpus: Corpus) -> Lexicon:
         return Lexicon.from_corpus(corpus)
+
+    def make_up(self, rows: Sequence[Row], rng: np.random.Generator) -> list[Row]:
+        return make_up_sentences(self.word_level, rows, rng)
 
     def suggested_epochs(self, corpus: Corpus) -> int:
         return round(30 * (200 / len(corpus.rows("train")["words"])) ** 0.5)
@@ -47,6 +53,7 @@ class PaperSubnet(_ForTheLexicon, Subnet):
         weight_decay: AdamW's weight decay.
         seed: Seeds the weights and the simulated input.
         vocabulary: Built from the training data.
+        rehearsal: In fine-tuning, how much it weighs to keep the old. With 0, it may be forgotten.
     """
 
     default_units: ClassVar[int]
@@ -59,6 +66,7 @@ class PaperSubnet(_ForTheLexicon, Subnet):
         weight_decay: float = 0.03,
         seed: int = 0,
         vocabulary: Settings = None,
+        rehearsal: float = 1.0,
     ) -> None:
         super().__init__()
         self.save_hyperparameters(logger=False)
@@ -77,6 +85,14 @@ class PaperSubnet(_ForTheLexicon, Subnet):
 
     def loss(self, batch: Batch, rng: np.random.Generator) -> Tensor:
         losses = [choices.loss() for choices in self.choices(batch, rng)]
+        return torch.stack(losses).sum() / SENTENCES_IN_A_LOSS
+
+    def drift(self, batch: Batch, teacher: Any, teachers_batch: Batch) -> Tensor:
+        # Both hear the same simulated mistakes, since their generators are alike.
+        now, before = (subnet.choices(batch, self.noise(0)) for subnet in (self, teacher))
+        losses = [
+            DRIFT_WEIGHT * new.drift(old.scores) for new, old in zip(now, before, strict=True)
+        ]
         return torch.stack(losses).sum() / SENTENCES_IN_A_LOSS
 
 
@@ -130,6 +146,7 @@ class PaperParser(_ForTheLexicon, Parser):
         clauses: If given, for one module in the place of `structure` and `interclause`.
         seed: Seeds the subnets that have no seed of their own.
         vocabulary: Built from the training data.
+        rehearsal: In fine-tuning, how much it weighs to keep the old. With 0, it may be forgotten.
     """
 
     kind = "parser-paper"
@@ -144,6 +161,7 @@ class PaperParser(_ForTheLexicon, Parser):
         clauses: Settings = None,
         seed: int = 0,
         vocabulary: Settings = None,
+        rehearsal: float = 1.0,
     ) -> None:
         super().__init__()
         self.save_hyperparameters(logger=False)

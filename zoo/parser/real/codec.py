@@ -125,6 +125,9 @@ class OpenVocabulary(WordLevel):
         vocabulary, new = dict(self.vocabulary), learn_vocabulary(corpus)
         for key, known in ("features", self._features), ("tags", self._tags):
             vocabulary[key] = [*known, *(name for name in new[key] if name not in known)]
+        conventions = vocabulary["conventions"]
+        spaced = sorted({*conventions.get("spaced", ()), *new["conventions"]["spaced"]})
+        vocabulary["conventions"] = conventions | {"spaced": spaced}
         roles = [role for role in new["roles"] if (role[0], None) not in self._roles]
         word_level = type(self)(vocabulary | {"roles": vocabulary["roles"] + roles})
         word_level.tables = self.tables

@@ -5,8 +5,9 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import torch
 from torch import Tensor
-from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy
+from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy, mse_loss
 
 from zoo.parser.real.bands import IMPOSSIBLE, Band, anchor_band, clause_band, role_bands
 from zoo.parser.real.chart import ANCHOR, HEAD, HOST, MODIFIES, RELATION, RELATIONS, ROLES, Chart
@@ -17,6 +18,7 @@ from zoo.parser.tensors import as_tensors
 WORDS_IN_A_LOSS = 512  # a fixed divisor, so that a word weighs the same in any batch
 MISPLACED_SHARE = 0.15
 EXPECTATION_WEIGHT = 0.2
+DRIFT_WEIGHT = 100.0  # of rehearsal, beside the new sentences
 
 Rng = np.random.Generator
 
@@ -34,6 +36,21 @@ def network_loss(network: Network, batch: Batch, settings: Any, rng: Rng) -> Ten
     for (level, labels), features in levels:
         loss = loss + _LOSSES[level](labels, features, batch.chart, settings["reach"], rng)
     return loss / WORDS_IN_A_LOSS
+
+
+def feature_drift(
+    network: Network, batch: Batch, teacher: Network, teachers_batch: Batch
+) -> Tensor:
+    """Compares the features of every word, which says far more than the links chosen from them."""
+    now, before = (
+        net(*as_tensors(net.reader.table, *words.texts.inputs))
+        for net, words in ((network, batch), (teacher, teachers_batch))
+    )
+    errors = [
+        mse_loss(new[:, : old.shape[1]].float(), old.float()) / old.float().square().mean()
+        for new, old in zip(now, before, strict=True)
+    ]
+    return DRIFT_WEIGHT * torch.stack(errors).sum() * len(batch.places) / WORDS_IN_A_LOSS
 
 
 def structure_loss(labels: Any, heads: Tensor, gold: Chart, reach: Sequence[int], _: Rng) -> Tensor:

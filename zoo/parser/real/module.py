@@ -1,5 +1,7 @@
 """The LightningModules of the parser for real text."""
 
+from collections.abc import Sequence
+from itertools import islice
 from typing import Any, ClassVar
 
 import numpy as np
@@ -11,7 +13,8 @@ from zoo.parser.assembly import Parser
 from zoo.parser.module import ParsingModel, Subnet
 from zoo.parser.real.codec import FEATURES, MAX_LOOKAHEAD, Batch, OpenVocabulary, learn_vocabulary
 from zoo.parser.real.interclause import ClausesNetwork, InterclauseNetwork
-from zoo.parser.real.losses import network_loss
+from zoo.parser.real.invention import draw_words
+from zoo.parser.real.losses import feature_drift, network_loss
 from zoo.parser.real.network import Network
 from zoo.parser.real.phrase import PhraseNetwork
 from zoo.parser.real.pipeline import TreebankPipeline
@@ -20,6 +23,7 @@ from zoo.parser.real.structure import StructureNetwork
 from zoo.parser.real.vectors import distil
 from zoo.runtime.hidden_units import MAX_UNITS
 from zoo.tasks.corpus import Corpus
+from zoo.tasks.parsing.scores import Row
 
 Settings = dict[str, Any] | None
 MAX_LAYERS = 16
@@ -51,9 +55,15 @@ class _ForTreebanks(ParsingModel):
         word_level.tables["vectors"] = vectors.numpy()
         return word_level
 
+    def make_up(self, rows: Sequence[Row], rng: np.random.Generator) -> list[Row]:
+        count = sum(len(row["words"]) for row in rows)
+        words = iter(draw_words(self.word_level.vocabulary, count, rng))
+        return [{**row, "words": list(islice(words, len(row["words"])))} for row in rows]
+
     def suggested_epochs(self, corpus: Corpus) -> int:
         words = sum(map(len, corpus.rows("train")["words"]))
-        return int(np.clip(round(60 * (20_000 / words) ** 0.45), 4, 100))
+        epochs = int(np.clip(round(60 * (20_000 / words) ** 0.45), 4, 100))
+        return max(2, epochs // 3) if self.rehearses else epochs
 
     def description(self) -> dict[str, Any]:
         description = super().description()
@@ -82,6 +92,7 @@ class TreebankSubnet(_ForTreebanks, Subnet):
             level to use.
         seed: Seeds the weights and the noise.
         vocabulary: Built from the training data.
+        rehearsal: In fine-tuning, how much it weighs to keep the old. With 0, it may be forgotten.
     """
 
     sizes: ClassVar[dict[str, int]]
@@ -103,6 +114,7 @@ class TreebankSubnet(_ForTreebanks, Subnet):
         word_level: Settings = None,
         seed: int = 0,
         vocabulary: Settings = None,
+        rehearsal: float = 1.0,
     ) -> None:
         super().__init__()
         self.save_hyperparameters(logger=False)
@@ -124,6 +136,9 @@ class TreebankSubnet(_ForTreebanks, Subnet):
 
     def loss(self, batch: Batch, rng: np.random.Generator) -> Tensor:
         return network_loss(self.network, batch, self.hparams, rng)
+
+    def drift(self, batch: Batch, teacher: Any, teachers_batch: Batch) -> Tensor:
+        return feature_drift(self.network, batch, teacher.network, teachers_batch)
 
 
 def _sizes(units: int, layers: int, embedding: int, width: int, pair_units: int) -> dict[str, int]:
@@ -168,6 +183,7 @@ class TreebankParser(_ForTreebanks, Parser):
         word_level: As for a subnet.
         seed: Seeds the subnets that have no seed of their own.
         vocabulary: Built from the training data.
+        rehearsal: In fine-tuning, how much it weighs to keep the old. With 0, it may be forgotten.
     """
 
     kind = "parser-treebank"
@@ -183,6 +199,7 @@ class TreebankParser(_ForTreebanks, Parser):
         word_level: Settings = None,
         seed: int = 0,
         vocabulary: Settings = None,
+        rehearsal: float = 1.0,
     ) -> None:
         super().__init__()
         self.save_hyperparameters(logger=False)
@@ -190,6 +207,7 @@ class TreebankParser(_ForTreebanks, Parser):
 
     def prepare_fine_tuning(self, corpus: Corpus) -> None:
         """Adds new spellings, tags and roles. A subnet alone adds none, to fit its parser still."""
+        super().prepare_fine_tuning(corpus)
         learned, known = self.state_dict(), len(self.hparams["vocabulary"]["features"])
         self.install(self.word_level.extended(corpus))
         self.copy_old_weights(learned)

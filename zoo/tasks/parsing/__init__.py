@@ -11,5 +11,15 @@ MEANINGS = {
     "all_roles_f1": "All roles, with exactly the gold head",
     "attachment_f1": "What each phrase modifies",
     "interclause_f1": "Each dependent clause's relation, parent and antecedent",
+    **{
+        f"kept_{name}_f1": f"Agreement with the starting model on {links}, in made-up text"
+        for name, links in {
+            "phrase": "phrase spans",
+            "clause": "each phrase's clause",
+            "all_roles": "roles",
+            "attachment": "what each phrase modifies",
+            "interclause": "the links between clauses",
+        }.items()
+    },
     "*": "The whole parse is right, among sentences with this construction",
 }

@@ -14,7 +14,7 @@ _KINDS = {
     "roles": ("all_roles", "attachment"),
     "interclause": ("interclause",),
 }
-_LINKED_ROLES = ("AGENT", "PATIENT")
+LINKED_ROLES = ("AGENT", "PATIENT")
 
 
 def facts_of(parse: Row) -> dict[str, set[Any]]:
@@ -43,6 +43,16 @@ def facts_of(parse: Row) -> dict[str, set[Any]]:
     }
 
 
+def agreement(pairs: Iterable[tuple[Row, Row]], levels: Collection[str]) -> dict[str, float]:
+    """Returns the F1 between two parses of each sentence, for the links of these levels."""
+    unjudged = {"arguments": [], "constructions": []}
+    parses, others = [], []
+    for parse, other in pairs:
+        parses.append(parse)
+        others.append({**other, **unjudged, "tags": [""] * len(other["words"])})
+    return {k: v for k, v in score(parses, others, levels).items() if k.endswith("_f1")}
+
+
 def role_links(parse: Row) -> set[RoleLink]:
     """The action's head, AGENT or PATIENT, and the argument's head."""
     heads = [phrase["head"] for phrase in parse["phrases"]]
@@ -50,7 +60,7 @@ def role_links(parse: Row) -> set[RoleLink]:
         (heads[clause["action"]], role["role"], heads[role["phrase"]])
         for clause in parse["clauses"]
         for role in clause["roles"]
-        if role["role"] in _LINKED_ROLES and clause["action"] is not None
+        if role["role"] in LINKED_ROLES and clause["action"] is not None
     }
 
 
