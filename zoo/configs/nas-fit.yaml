@@ -4,6 +4,7 @@ model:
   class_path: zoo.nas.FoundNet
 data:
   class_path: datamodules.tables.datamodule.TableDataModule
+finish: 0.5
 trainer:
   accelerator: cpu
   devices: 1

@@ -25,6 +25,10 @@ def spelling(cell: Any) -> str:
     return text[:-2] if text.endswith(".0") and text[:-2].isdigit() else text
 
 
+def as_texts(cells: Sequence[Any]) -> list[str]:
+    return [cell if type(cell) is str else spelling(cell) for cell in cells]
+
+
 def case_twins(values: Iterable[Any]) -> set[str]:
     """Returns the spellings that differ from another only in letter case, such as s and S."""
     spellings = set(map(spelling, values))
@@ -54,8 +58,9 @@ class Categories:
         return self._exact.get(text, self._folded.get(text.casefold(), UNKNOWN))
 
     def indices(self, cells: Sequence[Any]) -> np.ndarray:
-        texts = {text: self.index(text) for text in {c for c in cells if isinstance(c, str)}}
-        return np.array([texts[c] if isinstance(c, str) else self.index(c) for c in cells], int)
+        texts = as_texts(cells)
+        indices = {text: self.index(text) for text in set(texts)}
+        return np.fromiter(map(indices.__getitem__, texts), int, len(texts))
 
     def nearest(self, text: str) -> str | None:
         """Returns the known value that completes the text, or else the one spelled most like it."""

@@ -11,6 +11,7 @@ from zoo.nas.categories import UNKNOWN, Categories, case_twins, spelling
 from zoo.tasks.table.results import Judgement
 
 MAX_CLASSES = 100
+_PRECISION = 10_000  # a probability has four decimals
 
 
 class Classes:
@@ -26,6 +27,7 @@ class Classes:
         at_most(MAX_CLASSES, len(self.labels), "classes")
         self.outputs = len(self.labels) if len(self.labels) > 2 else 1
         self._categories = Categories(self.labels, bool(case_twins(self.labels)))
+        self._results: dict[int, Judgement] = {}
 
     @staticmethod
     def describe(cells: Sequence[Any]) -> dict[str, Any]:
@@ -56,5 +58,10 @@ class Classes:
     def decode(self, logits: np.ndarray) -> list[Judgement]:
         """Returns the likeliest class of each row, with its probability."""
         probabilities = 1 / np.exp(logits - logits.max(1, keepdims=True)).sum(1)
-        labels = [self.labels[choice] for choice in logits.argmax(1).tolist()]
-        return list(map(Judgement, labels, probabilities.round(4).tolist()))
+        steps = (probabilities * _PRECISION).round().astype(int)
+        codes = (steps * len(self.labels) + logits.argmax(1)).tolist()
+        # Equal answers share one result: many new objects would keep the garbage collector busy.
+        for code in set(codes).difference(self._results):
+            step, choice = divmod(code, len(self.labels))
+            self._results[code] = Judgement(self.labels[choice], step / _PRECISION)
+        return list(map(self._results.__getitem__, codes))

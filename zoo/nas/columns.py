@@ -13,7 +13,7 @@ import numpy as np
 
 from zoo.io.errors import did_you_mean
 from zoo.io.numbers import read_number
-from zoo.nas.categories import UNKNOWN, Categories, case_twins, spelling
+from zoo.nas.categories import UNKNOWN, Categories, as_texts, case_twins, spelling
 from zoo.tasks.table.results import UnknownValue
 from zoo.tasks.table.spellings import rare_spellings
 
@@ -228,7 +228,7 @@ class SequenceColumn(CategoryColumn):
         return sorted(values)
 
     def encode(self, cells: Sequence[Any], errors: Errors) -> Slots:
-        texts = [cell if isinstance(cell, str) else spelling(cell) for cell in cells]
+        texts = as_texts(cells)
         patterns = {text: self._split(text) for text in dict.fromkeys(texts)}
         index = {s: self.categories.index(s) for s in set().union(*patterns.values())}
         problems, steps = {}, self.lengths[0]
@@ -240,14 +240,15 @@ class SequenceColumn(CategoryColumn):
         indices, padding = np.full((len(patterns), steps), UNKNOWN - 1), UNKNOWN - 1
         for row, symbols in enumerate(patterns.values()):
             indices[row, steps - len(symbols) :] = [index[symbol] for symbol in symbols]
-        if self.entry.get("closed"):
+        if self.entry.get("closed") and UNKNOWN in index.values():
             for text, has_unknown in zip(patterns, (indices == UNKNOWN).any(1), strict=True):
                 if has_unknown:
                     symbol = next(s for s in patterns[text] if index[s] == UNKNOWN)
                     problems[text] = self._no_such_symbol(symbol[:40])
-        errors.update((row, problems[text]) for row, text in enumerate(texts) if text in problems)
+        if problems:
+            errors |= {row: problems[text] for row, text in enumerate(texts) if text in problems}
         rows = {text: row for row, text in enumerate(patterns)}
-        indices = indices.astype(np.int32)[[rows[text] for text in texts]]
+        indices = indices.astype(np.int32)[np.fromiter(map(rows.__getitem__, texts), int)]
         values = (indices >= 0) + np.float32(PADDING) * (indices == padding)
         return Slots(self._units(indices.clip(0)), values, indices == UNKNOWN)
 

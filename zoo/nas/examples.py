@@ -7,6 +7,7 @@ import torch
 from torch import Tensor
 
 LEAST_SPAN = 8
+_MOST_ACTIVITY = 2**20  # numbers in all layers, for one piece of the rows
 
 
 class Examples:
@@ -40,9 +41,15 @@ class Examples:
         span = int(self._spans().max())
         return Examples(self.units[:, -span:], self.values[:, -span:], self.labels)
 
-    def pieces(self, is_sequence: bool, width: int) -> Iterator[tuple[Tensor, "Examples"]]:
-        """Yields row numbers and their rows, few enough at a time for a net of `width` units."""
-        spans = self._spans() if is_sequence else self.units.new_ones(len(self))
-        for span in spans.unique().tolist() if is_sequence else [1]:
-            for rows in (spans == span).nonzero()[:, 0].split(max(64, 2**20 // (span * width))):
-                yield rows, self[rows].trimmed() if is_sequence else self[rows]
+    def pieces(self, is_sequence: bool, width: int) -> Iterator[tuple[Any, "Examples"]]:
+        """Yields an index and its rows, few enough at a time for a net of `width` units."""
+        if not is_sequence:
+            size = max(64, _MOST_ACTIVITY // width)
+            for span in (slice(start, start + size) for start in range(0, len(self), size)):
+                yield span, Examples(self.units[span], self.values[span], self.labels[span])
+            return
+        spans = self._spans()
+        for steps in spans.unique().tolist():
+            size = max(64, _MOST_ACTIVITY // (steps * width))
+            for rows in (spans == steps).nonzero()[:, 0].split(size):
+                yield rows, self[rows].trimmed()

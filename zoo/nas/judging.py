@@ -5,6 +5,7 @@ again with known values in its place. The verdict stands only if none of them ch
 """
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -15,7 +16,7 @@ from zoo.nas.columns import PADDING, CategoryColumn, Slots
 from zoo.nas.rows import as_columns
 from zoo.runtime.batching import by_length
 from zoo.tasks import Rows, select_rows
-from zoo.tasks.table.results import Judgement, UnknownValue
+from zoo.tasks.table.results import Judgement, UnknownValue, listed
 
 BATCH_ROWS, BATCH_CHARACTERS, BATCH_SLOTS = 16_384, 2**18, 2**20
 TRIALS = 64  # the most known values that are tried in the place of an unknown one
@@ -23,7 +24,6 @@ TRIALS = 64  # the most known values that are tried in the place of an unknown o
 _ORDERS = np.array(
     [range(TRIALS), *(np.random.default_rng(n).permutation(TRIALS) for n in range(15))]
 )
-_RESTS_ON_UNKNOWN = "The verdict would rest on what training never saw: {}."
 
 Logits = Callable[[np.ndarray, np.ndarray], np.ndarray]  # units and values to [rows, classes]
 
@@ -50,30 +50,45 @@ def judge(codec: TableCodec, logits: Logits, inputs: Any) -> list[Judgement]:
 def _judge_batch(codec: TableCodec, logits: Logits, columns: Rows) -> list[Judgement]:
     slots, errors = codec.encode(columns)
     scores = logits(slots.units, slots.values)
-    for row in np.flatnonzero(~np.isfinite(scores).all(1)).tolist():
-        errors.setdefault(row, "The net's activity overflows on this row.")
-    results, unknown = codec.classes.decode(np.nan_to_num(scores)), {}
-    if len(rows := np.flatnonzero(slots.is_unknown.any(1))):
-        doubtful, choices = Slots(*(part[rows] for part in slots)), scores[rows].argmax(1)
-        found, nearest = _explained(codec, select_rows(columns, rows.tolist()), doubtful)
-        unknown = dict(zip(rows.tolist(), found, strict=True))
-        is_baseless = (
-            doubtful.is_unknown | (doubtful.values == PADDING) & codec.shape.is_sequence
-        ).all(1)
-        is_baseless |= logits(*codec.encode(nearest)[0][:2]).argmax(1) != choices
-        rest = np.flatnonzero(~is_baseless)
-        size = max(1, BATCH_SLOTS // (TRIALS * slots.units.shape[1]))
-        for some in np.split(rest, range(size, len(rest), size)) if len(rest) else ():
-            sources, units, values = _with_known_values(codec, Slots(*(a[some] for a in doubtful)))
-            has_changed = logits(units, values).argmax(1) != choices[some[sources]]
-            is_baseless[some[sources[has_changed]]] = True
-        for row in rows[is_baseless].tolist():
-            errors.setdefault(row, _RESTS_ON_UNKNOWN.format("; ".join(map(str, unknown[row]))))
+    if not np.isfinite(scores).all():
+        for row in np.flatnonzero(~np.isfinite(scores).all(1)).tolist():
+            errors.setdefault(row, "The net's activity overflows on this row.")
+            scores[row] = 0
+    results = codec.classes.decode(scores)
     for row, error in errors.items():
         results[row] = Judgement(None, None, error)
-    for row, values_of_row in unknown.items():
-        results[row].unknown = values_of_row
+    if slots.is_unknown.any():
+        rows = np.flatnonzero(slots.is_unknown.any(1)).tolist()
+        doubtful = _select(slots, rows)
+        unknown, nearest = _explained(codec, select_rows(columns, rows), doubtful)
+        rests = _rests_on_unknown(codec, logits, doubtful, nearest, scores[rows].argmax(1))
+        for row, values, is_refused in zip(rows, unknown, rests.tolist(), strict=True):
+            if is_refused and row not in errors:
+                error = f"The verdict would rest on what training never saw: {listed(values)}."
+                results[row] = Judgement(None, None, error, values)
+            else:
+                results[row] = replace(results[row], unknown=values)
     return results
+
+
+def _select(slots: Slots, rows: Any) -> Slots:
+    return Slots(*(part[rows] for part in slots))
+
+
+def _rests_on_unknown(
+    codec: TableCodec, logits: Logits, slots: Slots, nearest: Rows, choices: np.ndarray
+) -> np.ndarray:
+    """Tells for each row whether it has nothing known, or known values would change its class."""
+    is_padding = (slots.values == PADDING) & codec.shape.is_sequence
+    rests = (slots.is_unknown | is_padding).all(1)
+    rests |= logits(*codec.encode(nearest)[0][:2]).argmax(1) != choices
+    undecided, size = np.flatnonzero(~rests), 1 + BATCH_SLOTS // (TRIALS * slots.units.shape[1])
+    for start in range(0, len(undecided), size):
+        rows = undecided[start : start + size]
+        sources, units, values = _with_known_values(codec, _select(slots, rows))
+        has_changed = logits(units, values).argmax(1) != choices[rows[sources]]
+        rests[rows[sources[has_changed]]] = True
+    return rests
 
 
 def _explained(

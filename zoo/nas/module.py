@@ -148,7 +148,8 @@ class FoundNet(Model):
         return self.network(units, values)
 
     def suggested_epochs(self, corpus: Corpus) -> int:
-        return int(np.clip(200_000 // count_rows(corpus.rows("train")), 3, 100))
+        most = 100 if self._rehearsal is None else 250  # rehearsal takes a share of each step
+        return int(np.clip(200_000 // count_rows(corpus.rows("train")), 3, most))
 
     def encode(self, rows: Rows, split: str) -> Any:
         if split == "predict":  # `predict` reads the rows itself, and they may have no label

@@ -7,7 +7,7 @@ step.
 
 from collections.abc import Callable, Iterator
 from functools import partial
-from itertools import groupby
+from itertools import chain, groupby
 from typing import Any
 
 import numpy as np
@@ -81,7 +81,8 @@ class Pass:
         )
         self.masks = {} if noise is None else dict(self._dropout_masks(noise))
         self.sent = self.outs | {level: torch.empty_like(own) for level, own in self.masks.items()}
-        self._forward = [own for level in levels for own in self._forward_operations(level)]
+        self._forward: list[Operation] = [partial(torch.mul, theta, stack.scale, out=self.weights)]
+        self._forward += chain.from_iterable(map(self._forward_operations, levels))
         self._backward = (
             [] if noise is None else [o for n in levels[::-1] for o in self._backward_operations(n)]
         )
@@ -93,7 +94,6 @@ class Pass:
 
     def forward(self, inputs: tuple[Tensor, ...]) -> Tensor:
         self.inputs[:] = inputs
-        torch.mul(self.stack.theta, self.stack.scale, out=self.weights)
         if self.stack.shape.is_sequence:
             self.begun.copy_(inputs[0])
         for operation in self._forward:
@@ -134,14 +134,15 @@ class Pass:
 
     def _forward_operations(self, level: int) -> Iterator[Operation]:
         net, out, bias = self.nets[level], self.outs[level], self.blocks[BIAS, level].T
+        total = net if (0, level) in self.blocks else bias  # what has been added up so far
         if (0, level) in self.blocks:
             yield partial(
                 _from_input, self.inputs, self.blocks[0, level], self.blocks[0, level].T, bias, net
             )
-        else:
-            yield partial(net.copy_, bias)
-        for source in (own for own in range(1, level) if (own, level) in self.blocks):
-            yield partial(net.addmm_, self.blocks[source, level].T, self.sent[source])
+        for source in (source for source in range(1, level) if (source, level) in self.blocks):
+            weights, sent = self.blocks[source, level].T, self.sent[source]
+            yield partial(torch.addmm, total, weights, sent, out=net)
+            total = net
         spans = self._spans(level) if level < self.stack.last else []
         for before, now in zip([None, *spans], spans, strict=False):
             if before is not None:

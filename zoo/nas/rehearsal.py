@@ -4,14 +4,14 @@ import numpy as np
 import torch
 
 from zoo.nas.codec import TableCodec
-from zoo.nas.columns import PADDING
+from zoo.nas.columns import PADDING, NumberColumn
 from zoo.nas.examples import Examples
 from zoo.nas.judging import Logits
 from zoo.tasks import Rows
 
 DRAWS, MAX_SLOTS, ROUNDS = 40_000, 2_000_000, 3
-PROBES, BATCH_ROWS = 2000, 512
-WORTH = 2000  # the rehearsed rows count for as much as so many new ones
+PROBES, BATCH_ROWS, CORRELATED_ROWS = 2000, 512, 200
+WORTH = 3000  # the rehearsed rows count for as much as so many new ones
 
 
 class Rehearsal:
@@ -22,7 +22,7 @@ class Rehearsal:
     ) -> None:
         rng = np.random.default_rng(seed)
         new = codec.encode(new_rows)[0]
-        units, values = _made_up_rows(codec, logits, rng)
+        units, values = _made_up_rows(codec, logits, new.values, rng)
         # The new rows have labels of their own, which the old answers must not contradict.
         hashes, firsts = np.unique(_hashes(units, values), return_index=True)
         rows = rng.permutation(firsts[~np.isin(hashes, _hashes(new.units, new.values))])
@@ -45,7 +45,7 @@ class Rehearsal:
 
 
 def _made_up_rows(
-    codec: TableCodec, logits: Logits, rng: np.random.Generator
+    codec: TableCodec, logits: Logits, new_values: np.ndarray, rng: np.random.Generator
 ) -> tuple[np.ndarray, np.ndarray]:
     """Draws rows at random, and then variants of them, with each class equally often.
 
@@ -54,24 +54,36 @@ def _made_up_rows(
     """
     count = min(DRAWS, MAX_SLOTS // sum(column.slots for column in codec.columns))
     rounds = [codec.sample(count, rng)]
+    _correlate_numbers(codec, rounds[0][1], new_values, rng)
     for _ in range(ROUNDS):
-        units, values = rounds[-1]
-        choices = logits(units, values).argmax(1)
+        choices = logits(*rounds[-1]).argmax(1)
         chances = 1 / np.bincount(choices)[choices]
         parents = rng.choice(count, count, p=chances / chances.sum())
-        units, values, (new_units, new_values) = (
-            units[parents],
-            values[parents],
-            codec.sample(count, rng),
-        )
+        units, values = (part[parents] for part in rounds[-1])
+        drawn_units, drawn_values = codec.sample(count, rng)
         is_changed = rng.random(units.shape) < max(0.2, 1 / units.shape[1])
         if codec.shape.is_sequence:
-            is_changed &= (values != PADDING) & (new_values != PADDING)
-        rounds.append(
-            (np.where(is_changed, new_units, units), np.where(is_changed, new_values, values))
-        )
+            is_changed &= (values != PADDING) & (drawn_values != PADDING)
+        units[is_changed], values[is_changed] = drawn_units[is_changed], drawn_values[is_changed]
+        rounds.append((units, values))
     units, values = map(np.concatenate, zip(*rounds, strict=True))
     return units, values
+
+
+def _correlate_numbers(
+    codec: TableCodec, values: np.ndarray, new_values: np.ndarray, rng: np.random.Generator
+) -> None:
+    """Draws the numbers again, over their old ranges, but correlated as in the new rows.
+
+    Real columns go together, as height and weight do. Drawn one by one, few rows would lie where
+    the old data did.
+    """
+    sample = rng.permutation(new_values)[:CORRELATED_ROWS]
+    mixtures = rng.standard_normal((len(values), len(sample)), np.float32)
+    for column, _, span in codec.spans():
+        if isinstance(column, NumberColumn) and (cells := sample[:, span.start]).std():
+            ranks = (mixtures @ (cells - cells.mean())).argsort().argsort()
+            values[:, span] = column.known(ranks[:, None] / len(ranks))[1]
 
 
 def _hashes(units: np.ndarray, values: np.ndarray) -> np.ndarray:

@@ -91,7 +91,3 @@ class CandidateStack(nn.Module):
             for _, (a, b), _, own in self._views(flat, members=[member]):
                 own[:] = weights[f"{a}>{b}"].numpy()
         self.theta.copy_(torch.as_tensor(flat / np.where(scale, scale, 1)))
-
-    def shrink(self, rate: float) -> None:
-        """Weight decay, at this share of each member's learning rate."""
-        self.theta.addcmul_(self.theta, self.decay, value=-rate)

@@ -40,7 +40,7 @@ _MAX_STACK_COST, _KEPT_NUMBERS = 30_000_000, 50_000_000
 class Batch(NamedTuple):
     inputs: tuple[Tensor, ...]
     targets: Tensor
-    folds: Tensor
+    is_learned: Tensor  # [folds, 1, rows]: 0 where a fold validates on the row, and otherwise 1
     size: tuple[int, int]
 
 
@@ -89,13 +89,26 @@ class CandidateTrainer:
         return np.flatnonzero((self.folds < 0) | (self._copies > 1))
 
     @cached_property
-    def _kept_batches(self) -> list[Batch] | None:
-        """Made once for all candidates, if they are small enough to keep."""
+    def _refit_steps(self) -> int:
+        """Gives all rows as many epochs as the training rows had, and at least two."""
+        count = len(self.folds)
+        return max(self.steps * count // len(self._training_rows), 2 * count // self.batch_size)
+
+    @cached_property
+    def _training_batches(self) -> list[Batch] | None:
+        return self._kept_batches(self._training_rows, self.steps)
+
+    @cached_property
+    def _refit_batches(self) -> list[Batch] | None:
+        return self._kept_batches(np.arange(len(self.folds)), self._refit_steps)
+
+    def _kept_batches(self, rows: np.ndarray, steps: int) -> list[Batch] | None:
+        """Makes the batches once for all candidates, if they are small enough to keep."""
         kept, size = [], 0
-        for batch in islice(self.batches(self._training_rows), self.steps):
+        for batch in islice(self.batches(rows), steps):
             kept.append(batch)
-            size += sum(own.numel() for own in batch.inputs)
-            if size * self.steps >= _KEPT_NUMBERS * max(len(kept), 20):
+            size += sum(tensor.numel() for tensor in batch.inputs)
+            if size * steps >= _KEPT_NUMBERS * max(len(kept), 20):
                 return None
         return kept
 
@@ -105,9 +118,9 @@ class CandidateTrainer:
             rows = rows if start else rng.permutation(rows)
             own = self.examples[batch := rows[start : start + size]]
             own = (own.trimmed() if self.shape.is_sequence else own).to(self.device)
-            folds = torch.as_tensor(self.folds[batch], device=self.device)
+            is_learned = self.folds[batch] != np.arange(self._copies)[:, None, None]
             wanted = targets(own.labels, self.shape.outputs)
-            yield Batch(pass_inputs(own, self.shape), wanted, folds, own.shape)
+            yield Batch(pass_inputs(own, self.shape), wanted, torch.as_tensor(is_learned).to(wanted), own.shape)
 
     def start(self, genome: Genome, fold: int = 0) -> Weights:
         """Follows from the seed and the genome, and guesses each class by its share."""
@@ -162,13 +175,8 @@ class CandidateTrainer:
         count = self._copies
         stack = CandidateStack([genome for genome in genomes for _ in range(count)], self.shape)
         stack.set_weights([self.start(own, fold) for own in genomes for fold in range(count)])
-        batches = iter(self._kept_batches or self.batches(self._training_rows))
-        self.train(
-            stack,
-            batches,
-            self.steps,
-            torch.arange(count).repeat(len(genomes)) if count > 1 else None,
-        )
+        batches = iter(self._training_batches or self.batches(self._training_rows))
+        self.train(stack, batches, self.steps, count)
         rows = np.flatnonzero(self.folds >= 0)
         held, folds = self.examples[rows], torch.as_tensor(self.folds[rows])
         outputs = self.outputs(stack, held).unflatten(0, (len(genomes), count))
@@ -200,43 +208,41 @@ class CandidateTrainer:
         return outputs_of(stack.to(self.device), examples.to(self.device)).cpu()
 
     def train(
-        self,
-        stack: CandidateStack,
-        batches: Iterator[Batch],
-        steps: int,
-        held_out: Tensor | None = None,
+        self, stack: CandidateStack, batches: Iterator[Batch], steps: int, folds: int = 1
     ) -> None:
-        """`held_out` has, for each member, the fold that it must not learn from."""
+        """Trains a stack. With several `folds`, its members take turns to leave one of them out."""
         theta = stack.to(self.device).theta
-        pass_for = cache(lambda size: Pass(stack, size, self.seed))
+
+        @cache
+        def pass_for(size: tuple[int, int]) -> tuple[Pass, Tensor]:
+            passes = Pass(stack, size, self.seed)
+            return passes, passes.output_deltas.unflatten(0, (-1, folds))
+
         moments, clock = theta.new_zeros(2, len(theta)), theta.new_zeros(())
         state: Any = [moments[0]], [moments[1]], [], [clock]
-        held_out = None if held_out is None else held_out.to(self.device)
-        decays = bool(stack.decay.any())
+        decay = stack.decay if stack.decay.any() else None
         with torch.inference_mode():
-            for step, (inputs, wanted, folds, size) in zip(range(steps), batches, strict=False):
-                own = pass_for(size)
-                write_deltas(own.forward(inputs), wanted, self.loss, own.output_deltas)
-                if held_out is not None:
-                    own.output_deltas.mul_(folds != held_out[:, None, None])
-                own.backward()  # Adam needs the gradient only up to a factor
+            for step, batch in enumerate(islice(batches, steps)):
+                passes, deltas_by_fold = pass_for(batch.size)
+                outputs = passes.forward(batch.inputs)
+                write_deltas(outputs, batch.targets, self.loss, passes.output_deltas)
+                if folds > 1:
+                    deltas_by_fold.mul_(batch.is_learned)
+                passes.backward()  # Adam needs the gradient only up to a factor
                 rate = min(1, (step + 1) / 10, (1 - step / steps) / 0.7) if self.annealed else 1.0
-                if decays:
-                    stack.shrink(rate)
+                if decay is not None:
+                    theta.addcmul_(theta, decay, value=-rate)
                 # An optimiser object around this call would double the cost of a small stack.
-                adam([theta], [own.gradient], *state, lr=rate, **_ADAM)
+                adam([theta], [passes.gradient], *state, lr=rate, **_ADAM)
 
     def refit(self, genome: Genome) -> Weights | None:
         """On all rows, for as many epochs. Of a few starts, the one that fits them best."""
         rows, results = np.arange(len(self.folds)), []
-        steps = max(
-            self.steps * len(rows) // len(self._training_rows), 2 * len(rows) // self.batch_size
-        )
         sample = self.examples[rows[:: len(rows) // MAX_JUDGED_ROWS + 1]]
         for number in range(STARTS):
             stack = CandidateStack([genome], self.shape)
             stack.set_weights([self.start(genome, number)])
-            self.train(stack, self.batches(rows), steps)
+            self.train(stack, iter(self._refit_batches or self.batches(rows)), self._refit_steps)
             loss = losses(self.outputs(stack, sample), sample.labels, self.loss).mean().item()
             results += [(loss, stack.weights())] if np.isfinite(loss) else []
         return min(results, key=lambda own: own[0])[1] if results else None

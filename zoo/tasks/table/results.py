@@ -18,11 +18,15 @@ class UnknownValue(NamedTuple):
         return f"{self.column} {_shown(self.value)}{nearest}"
 
 
+def listed(values: tuple[UnknownValue, ...]) -> str:
+    return "; ".join(map(str, values))
+
+
 def _shown(value: str | float) -> str:
     return repr(value[:80]) if isinstance(value, str) else f"{value:g}"
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, frozen=True)
 class Judgement:
     """A row's likeliest class, and its probability. `error` says why a row was refused."""
 
@@ -40,7 +44,7 @@ class Judgement:
     @property
     def note(self) -> str:
         """Names the unknown values, if there are any."""
-        return f"unknown: {'; '.join(map(str, self.unknown))}" if self.unknown else ""
+        return f"unknown: {listed(self.unknown)}" if self.unknown else ""
 
     def __str__(self) -> str:
         if self.error:
