@@ -124,7 +124,7 @@ def contest(task: str, seed: int) -> list[float]:
     evolved = np.nan
     if task == "korean":
         evolved = matthews_corrcoef(truth, evolved_by_neat(inputs, labels, unseen, seconds))
-    size = sum(own.size for own in peer.coefs_ + peer.intercepts_)
+    size = sum(weights.size for weights in peer.coefs_ + peer.intercepts_)
     theirs = matthews_corrcoef(truth, peer.predict(unseen))
     return [
         ours.evaluate(test)["mcc"],
@@ -144,8 +144,8 @@ def main(task: str, splits: str = "5") -> None:
     with threadpool_limits(1):
         results = np.array([contest(task, seed) for seed in range(int(splits))])
     print("| Task | MCC | Optuna | Boosting | NEAT | Weights | Optuna's | CPU seconds |")
-    cells = [f"{own:.3f}" for own in results[:, :4].mean(0)]
-    cells += [f"{own:,.0f}" for own in np.exp(np.log(results[:, 4:]).mean(0))]
+    cells = [f"{mean:.3f}" for mean in results[:, :4].mean(0)]
+    cells += [f"{mean:,.0f}" for mean in np.exp(np.log(results[:, 4:]).mean(0))]
     print(f"| {Path(task).name} | {' | '.join(cells)} |")
 
 

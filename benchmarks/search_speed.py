@@ -28,7 +28,7 @@ FUNCTIONS = {
 class PlainNet(nn.Module):
     def __init__(self, genome: Genome, inputs: int) -> None:
         super().__init__()
-        sizes, self.layers = genome.sizes(inputs, 1), {own.id: own for own in genome.layers}
+        sizes, self.layers = genome.sizes(inputs, 1), {layer.id: layer for layer in genome.layers}
         self.links = sorted(
             genome.links, key=lambda link: (genome.depths[link.target], link.target)
         )
@@ -40,8 +40,14 @@ class PlainNet(nn.Module):
 
     def forward(self, inputs: Tensor) -> Tensor:
         values = {INPUT: inputs}
-        for number, ((source, target), own) in enumerate(zip(self.links, self.maps, strict=True)):
-            net = own(values[source]) + values[target] if target in values else own(values[source])
+        for number, ((source, target), linear) in enumerate(
+            zip(self.links, self.maps, strict=True)
+        ):
+            net = (
+                linear(values[source]) + values[target]
+                if target in values
+                else linear(values[source])
+            )
             if self.lasts[target] == number and (layer := self.layers.get(target)):
                 net = FUNCTIONS[layer.activation](net) if layer.activation in FUNCTIONS else net
                 net = (
@@ -70,11 +76,11 @@ def main() -> None:
     common = {"population": 50, "generations": 30, "steps": STEPS, "batch_size": ROWS, "folds": 1}
     rates = {"mutation": 0.05, "cross_over": 0.05, "non_disjunction": 0.1, "training_genes": False}
     print("| Search | Candidates | Ours, ms each | Plain, ms each | Ratio |\n" + "| --- " * 5 + "|")
-    for title, own in {
+    for title, settings in {
         "The paper's start and rates": {"start": small, **rates},
         "Our defaults": {},
     }.items():
-        search, start = Search(data, Settings(**common, **own)), time.process_time()
+        search, start = Search(data, Settings(**common, **settings)), time.process_time()
         list(search.generations())
         genomes, examples = list(search.progress.candidates), search.trainer.examples
         ours = (time.process_time() - start) / len(genomes)

@@ -42,22 +42,24 @@ def test_breeding_gives_only_nets_that_can_learn(seed, recurrent):
 
 def test_breeding_reaches_skip_links_and_repeated_links():
     genomes = [genome for seed in range(10) for genome in evolved(seed, Space())]
-    assert any(len(set(own.links)) < len(own.links) for own in genomes)
-    assert any(own.depths[b] > own.depths[a] + 1 for own in genomes for a, b in own.links)
+    assert any(len(set(genome.links)) < len(genome.links) for genome in genomes)
+    assert any(
+        genome.depths[b] > genome.depths[a] + 1 for genome in genomes for a, b in genome.links
+    )
 
 
 @given(seeds)
 def test_only_non_disjunction_moves_a_chromosome(seed):
     rng, (*_, first, second) = Random(seed), evolved(seed, Space())
     crossed = cross_over(first, second, rng)
-    assert [own.chromosomes for own in crossed] == [first.chromosomes, second.chromosomes]
+    assert [genome.chromosomes for genome in crossed] == [first.chromosomes, second.chromosomes]
     assert sorted(crossed[0].layers + crossed[1].layers) == sorted(first.layers + second.layers)
     assert mutate(first, 1, Space(), rng).chromosomes == first.chromosomes
     assert mutate(first, 0, Space(), rng) == first
     gainer, loser = non_disjunction(first, second, rng)
     assert gainer.chromosomes > first.chromosomes and loser.chromosomes < second.chromosomes
     genes = [
-        sorted(layer[1:] for own in pair for layer in own.layers)
+        sorted(layer[1:] for genome in pair for layer in genome.layers)
         for pair in ((gainer, loser), (first, second))
     ]
     assert genes[0] == genes[1]
@@ -66,7 +68,9 @@ def test_only_non_disjunction_moves_a_chromosome(seed):
 @given(seeds)
 def test_numbering_does_not_make_another_candidate(seed):
     rng, genome = Random(seed), evolved(seed, Space())[-1]
-    ids = dict(zip((own.id for own in genome.layers), rng.sample(range(2, 50), 8), strict=False))
+    ids = dict(
+        zip((layer.id for layer in genome.layers), rng.sample(range(2, 50), 8), strict=False)
+    )
     layers = [layer._replace(id=ids[layer.id]) for layer in genome.layers]
     links = [Link(*(ids.get(end, end) for end in link)) for link in genome.links]
     twin = replace(genome, layers=tuple(layers[::-1]), links=tuple(rng.sample(links, len(links))))

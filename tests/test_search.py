@@ -44,7 +44,7 @@ def test_a_search_writes_the_best_net_and_a_loadable_front(search, table_file, z
     assert (
         front.parameters.is_monotonic_increasing and front.validation_loss.is_monotonic_decreasing
     )
-    assert [load(f"out/{own}").description()["parameters"] for own in front.folder] == list(
+    assert [load(f"out/{folder}").description()["parameters"] for folder in front.folder] == list(
         front.parameters
     )
     assert list(pandas.read_csv("out/history.csv").generation) == [0, 1, 2]
@@ -56,7 +56,7 @@ def test_a_search_writes_the_best_net_and_a_loadable_front(search, table_file, z
     results = best.predict(
         [*rows, {"lenght": 1, "count": 1, "region": ""}, rows[0] | {"count": "many"}]
     )
-    assert [own.label for own in results] == ["yes", "no", None, None]
+    assert [result.label for result in results] == ["yes", "no", None, None]
     assert "no 'length'. Is it 'lenght'?" in results[2].error and "count" in results[3].error
     lines = zoo("run", "out", "--json", "--input", table_file).out.splitlines()
     assert len(lines) == 400 and json.loads(lines[0]).keys() == {"label", "probability"}
@@ -74,8 +74,8 @@ def test_a_search_resumes_exactly_and_the_seed_decides_it(search, refused):
     finally:
         torch.set_num_threads(1)
     assert files("parts") == files("whole")
-    assert {own.name for own in Path("parts/front").iterdir()} == {
-        own.name for own in Path("whole/front").iterdir()
+    assert {path.name for path in Path("parts/front").iterdir()} == {
+        path.name for path in Path("whole/front").iterdir()
     }
     search("other", "--seed", 1, "--search.generations", 4)
     assert files("other")[1] != files("whole")[1]
@@ -94,7 +94,9 @@ def test_a_search_resumes_exactly_and_the_seed_decides_it(search, refused):
 def test_no_candidate_is_trained_twice_and_test_rows_never_steer(table_file, monkeypatch):
     trained, validate = [], CandidateTrainer.validate
     monkeypatch.setattr(
-        CandidateTrainer, "validate", lambda own, new: trained.extend(new) or validate(own, new)
+        CandidateTrainer,
+        "validate",
+        lambda trainer, new: trained.extend(new) or validate(trainer, new),
     )
     data = TableDataModule(table_file, "outcome")
     first = Search(data, SMALL).run()
@@ -132,11 +134,14 @@ def test_a_rare_class_is_named_though_it_is_never_the_likeliest(tmp_path):
 def test_three_classes_and_a_users_sequences(tmp_path):
     rng = np.random.default_rng(0)
     texts = [" ".join(rng.choice([*"abc"], rng.integers(3, 9))) for _ in range(400)]
-    pandas.DataFrame({"s": texts, "label": [own[-3] for own in texts]}).to_csv(
+    pandas.DataFrame({"s": texts, "label": [text[-3] for text in texts]}).to_csv(
         path := tmp_path / "s.csv"
     )
     model = Search(TableDataModule(path, sequence="s"), SMALL).run()
-    assert [own.label for own in model.predict(["b c a", "a a a a c a a a a b c"])] == ["c", "b"]
+    assert [result.label for result in model.predict(["b c a", "a a a a c a a a a b c"])] == [
+        "c",
+        "b",
+    ]
 
 
 def test_a_found_net_trains_further(zoo, table_file, search):
@@ -173,7 +178,7 @@ def test_run_answers_every_row(zoo, search):
     Path("in.jsonl").write_text('{"length": 3, "count": 9, "region": null}\n{"count": 2}\n')
     for name, refusals in ("in.csv", [False, True, True, False]), ("in.jsonl", [False, True]):
         assert [
-            "refused" in own for own in zoo("run", "out", "--input", name).out.splitlines()
+            "refused" in line for line in zoo("run", "out", "--input", name).out.splitlines()
         ] == refusals
 
 

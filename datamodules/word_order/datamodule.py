@@ -29,7 +29,7 @@ def patterns(language: str, length: int, seed: int) -> dict[str, int]:
         places, letters = rng.integers(length, size=len(good)), rng.choice([*LETTERS], len(good))
         near = [p[:i] + new + p[i + 1 :] for p, i, new in zip(good, places, letters, strict=True)]
         chosen = good + near + drawn[-len(good) :]
-    return {spelled(own): int(accepts(own) is not None) for own in chosen}
+    return {spelled(letters): int(accepts(letters) is not None) for letters in chosen}
 
 
 class WordOrderDataModule(CorpusDataModule):

@@ -38,5 +38,5 @@ def breed(ranked: Sequence[Genome], settings: Settings, space: Space, rng: Rando
                     for new, old in zip(changed, pair, strict=True)
                 )
                 pair = first, second
-        genomes += [mutate(own, settings.mutation, space, rng) for own in pair]
+        genomes += [mutate(genome, settings.mutation, space, rng) for genome in pair]
     return genomes[: settings.population]

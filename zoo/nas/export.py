@@ -48,7 +48,7 @@ class _Graph:
     def __call__(self, operator: str, *inputs: Any, name: str = "", **attributes: Any) -> str:
         """Adds a node. An input is another node's name, or an array."""
         name = name or f"{operator}{len(self.nodes)}"
-        names = [own if isinstance(own, str) else self._constant(own) for own in inputs]
+        names = [given if isinstance(given, str) else self._constant(given) for given in inputs]
         self.nodes.append(self.onnx.helper.make_node(operator, names, [name], **attributes))
         return name
 
@@ -81,10 +81,10 @@ def _build(
     shown = add("Mul", scaled, 1.0 - marks_gap)
     layers = {INPUT: add("Where", add("IsNaN", cells), 1.0 * marks_gap, shown)}
     weights = {name: weight.numpy(force=True) for name, weight in network.weights.items()}
-    activations = {own.id: own.activation for own in genome.layers} | {OUTPUT: "linear"}
+    activations = {layer.id: layer.activation for layer in genome.layers} | {OUTPUT: "linear"}
     for layer in sorted(activations, key=genome.depths.__getitem__):
         sources = genome.sources(layer)
-        parts = (add("MatMul", layers[own], weights[f"{own}>{layer}"]) for own in sources)
+        parts = (add("MatMul", layers[source], weights[f"{source}>{layer}"]) for source in sources)
         total = add("Sum", weights[f"{BIAS}>{layer}"], *parts)
         is_square = activations[layer] == "square"
         layers[layer] = (

@@ -52,24 +52,28 @@ class Genome:
     @classmethod
     def chain(cls, *layers: tuple[Any, ...], **genes: float) -> "Genome":
         """One hidden layer after another, each given as units and, if wanted, its other genes."""
-        own = tuple(LayerGenes(number, *layer) for number, layer in enumerate(layers, OUTPUT + 1))
-        ids = [INPUT, *(layer.id for layer in own), OUTPUT]
-        return cls(own, tuple(map(Link, ids, ids[1:])), **genes)
+        hidden = tuple(
+            LayerGenes(number, *layer) for number, layer in enumerate(layers, OUTPUT + 1)
+        )
+        ids = [INPUT, *(layer.id for layer in hidden), OUTPUT]
+        return cls(hidden, tuple(map(Link, ids, ids[1:])), **genes)
 
     @classmethod
     def from_dict(cls, content: Mapping[str, Any]) -> "Genome":
         """Without `links`, the layers form a chain."""
         try:
             rest = {
-                key: float(own) for key, own in content.items() if key not in ("layers", "links")
+                key: float(value)
+                for key, value in content.items()
+                if key not in ("layers", "links")
             }
             layers = tuple(
-                LayerGenes(**{"id": n, **own})
-                for n, own in enumerate(content["layers"], OUTPUT + 1)
+                LayerGenes(**{"id": n, **genes})
+                for n, genes in enumerate(content["layers"], OUTPUT + 1)
             )
             ids = [INPUT, *(layer.id for layer in layers), OUTPUT]
             links = content.get("links", pairwise(ids))
-            genome = cls(layers, tuple(Link(*own) for own in links), **rest)
+            genome = cls(layers, tuple(Link(*ends) for ends in links), **rest)
             problem = genome.problem()
         except (TypeError, KeyError, ValueError, AttributeError) as error:
             problem = f"it needs layers, each with units, and links as pairs of ids ({error})"
@@ -118,7 +122,7 @@ class Genome:
     def parameters(self, inputs: int, outputs: int) -> int:
         """A repeated link counts each time."""
         sizes = self.sizes(inputs, outputs)
-        within = sum(own.units * (1 + own.recurrent * own.units) for own in self.layers)
+        within = sum(layer.units * (1 + layer.recurrent * layer.units) for layer in self.layers)
         return (
             outputs + within + sum(sizes[source] * sizes[target] for source, target in self.links)
         )
@@ -131,7 +135,9 @@ class Genome:
             sources.setdefault(target, set()).add(source)
         depths: dict[int, int] = {}
         for layer in TopologicalSorter(sources).static_order():
-            depths[layer] = 1 + max((depths[own] for own in sources.get(layer, ())), default=-1)
+            depths[layer] = 1 + max(
+                (depths[source] for source in sources.get(layer, ())), default=-1
+            )
         return depths
 
     def problem(self) -> str | None:
@@ -172,26 +178,32 @@ class Genome:
     @cached_property
     def canonical(self) -> "Genome":
         """The same net, numbered by its structure, so that equal nets have equal genomes."""
-        colours: dict[int, Any] = {own.id: (self.depths[own.id], *own[1:]) for own in self.layers}
+        colours: dict[int, Any] = {
+            layer.id: (self.depths[layer.id], *layer[1:]) for layer in self.layers
+        }
         colours |= {INPUT: (-1,), OUTPUT: (-2,)}
         for _ in range(len(self.layers) + 1):
             ranks = {colour: rank for rank, colour in enumerate(sorted({*colours.values()}))}
-            own = {layer: ranks[colour] for layer, colour in colours.items()}
+            layer_ranks = {layer: ranks[colour] for layer, colour in colours.items()}
             colours = {
                 layer: (
                     rank,
                     *(
                         tuple(
-                            sorted(own[link[end]] for link in self.links if link[1 - end] == layer)
+                            sorted(
+                                layer_ranks[link[end]]
+                                for link in self.links
+                                if link[1 - end] == layer
+                            )
                         )
                         for end in (0, 1)
                     ),
                 )
-                for layer, rank in own.items()
+                for layer, rank in layer_ranks.items()
             }
         ordered = sorted(self.layers, key=lambda layer: colours[layer.id])
         ids = {INPUT: INPUT, OUTPUT: OUTPUT} | {
-            own.id: n for n, own in enumerate(ordered, OUTPUT + 1)
+            layer.id: n for n, layer in enumerate(ordered, OUTPUT + 1)
         }
         return replace(
             self,
@@ -203,13 +215,15 @@ class Genome:
         """Each layer after its sources: "in > 2: 5 relu; 2 x3 > out"."""
         names = {INPUT: "in", OUTPUT: "out"}
         titles = {
-            own.id: f"{own.id}: {own.units} {'recurrent ' * own.recurrent}{own.activation}"
-            + (f", dropout {own.dropout:g}" if own.dropout else "")
-            for own in self.layers
+            layer.id: f"{layer.id}: {layer.units} {'recurrent ' * layer.recurrent}{layer.activation}"
+            + (f", dropout {layer.dropout:g}" if layer.dropout else "")
+            for layer in self.layers
         }
         parts = []
         for layer in sorted(titles | {OUTPUT: ""}, key=self.depths.__getitem__):
             counts = Counter(source for source, target in self.links if target == layer)
-            sources = (f"{names.get(own, own)}{f' x{n}' * (n > 1)}" for own, n in counts.items())
+            sources = (
+                f"{names.get(source, source)}{f' x{n}' * (n > 1)}" for source, n in counts.items()
+            )
             parts.append(f"{' + '.join(sources)} > {titles.get(layer, 'out')}")
         return "; ".join(parts)

@@ -24,7 +24,7 @@ class Space:
 
 def cross_over(first: Genome, second: Genome, rng: Random) -> tuple[Genome, Genome]:
     """Layers with the same id, and links at the same place, are each swapped or not."""
-    ours, theirs = ({layer.id: layer for layer in own.layers} for own in (first, second))
+    ours, theirs = ({layer.id: layer for layer in genome.layers} for genome in (first, second))
     for number in sorted(ours.keys() & theirs.keys()):
         if rng.random() < 0.5:
             ours[number], theirs[number] = theirs[number], ours[number]
@@ -61,8 +61,8 @@ def mutate(genome: Genome, rate: float, space: Space, rng: Random) -> Genome:
     for gene, values in ("lr", LEARNING_RATES), ("weight_decay", WEIGHT_DECAYS):
         if space.training_genes and rng.random() < rate:
             now = getattr(genome, gene)
-            neighbours = [own for own in values if own < now][-1:] + [
-                own for own in values if own > now
+            neighbours = [value for value in values if value < now][-1:] + [
+                value for value in values if value > now
             ][:1]
             genome = attempt(**{gene: rng.choice(neighbours)})
     return genome
@@ -80,7 +80,9 @@ def _mutated(layer: LayerGenes, space: Space, rng: Random) -> LayerGenes:
         units += (units == layer.units) * (1 if factor > 1 else -1)
         return layer._replace(units=min(max(units, 1), MAX_UNITS))
     if space.training_genes and draw < 0.7:
-        return layer._replace(dropout=rng.choice([own for own in DROPOUTS if own != layer.dropout]))
+        return layer._replace(
+            dropout=rng.choice([share for share in DROPOUTS if share != layer.dropout])
+        )
     if space.recurrent and draw < 0.8:
         return layer._replace(recurrent=not layer.recurrent)
     return layer._replace(activation=rng.choice([a for a in ACTIVATIONS if a != layer.activation]))
@@ -102,7 +104,7 @@ def non_disjunction(gainer: Genome, loser: Genome, rng: Random) -> tuple[Genome,
 
 def _gain_layer(genome: Genome, layer: LayerGenes, rng: Random) -> Genome:
     """A layer alone could not learn, so it settles on one of the links, or beside it."""
-    number = max([OUTPUT, *(own.id for own in genome.layers)]) + 1
+    number = max([OUTPUT, *(hidden.id for hidden in genome.layers)]) + 1
     links = list(genome.links)
     source, target = link = rng.choice(links)
     if rng.random() < 0.5:
@@ -122,7 +124,7 @@ def _lose_layer(genome: Genome, layer: LayerGenes) -> Genome:
     for target in targets:
         if all(target != link.target for link in links):
             links.append(Link(sources[0], target))
-    rest = tuple(own for own in genome.layers if own != layer)
+    rest = tuple(other for other in genome.layers if other != layer)
     return replace(genome, layers=rest, links=tuple(links))
 
 

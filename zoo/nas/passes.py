@@ -80,7 +80,9 @@ class Pass:
             for _ in range(3)
         )
         self.masks = {} if noise is None else dict(self._dropout_masks(noise))
-        self.sent = self.outs | {level: torch.empty_like(own) for level, own in self.masks.items()}
+        self.sent = self.outs | {
+            level: torch.empty_like(mask) for level, mask in self.masks.items()
+        }
         self._forward: list[Operation] = [partial(torch.mul, theta, stack.scale, out=self.weights)]
         self._forward += chain.from_iterable(map(self._forward_operations, levels))
         self._backward = (
@@ -88,8 +90,8 @@ class Pass:
         )
         # [members, outputs, rows]. With two classes, the one output is the second's log odds.
         self.outputs, self.output_deltas = (
-            own[stack.last][:, -self.rows :].unflatten(0, (-1, stack.shape.outputs))
-            for own in (self.nets, self.deltas)
+            arrays[stack.last][:, -self.rows :].unflatten(0, (-1, stack.shape.outputs))
+            for arrays in (self.nets, self.deltas)
         )
 
     def forward(self, inputs: tuple[Tensor, ...]) -> Tensor:
@@ -113,11 +115,13 @@ class Pass:
             if any(layer.dropout for layer, _ in layers):
                 kept = [
                     (
-                        np.random.default_rng([noise, own.id]).random((own.units, len(self.begun)))
-                        >= own.dropout
+                        np.random.default_rng([noise, layer.id]).random(
+                            (layer.units, len(self.begun))
+                        )
+                        >= layer.dropout
                     )
-                    / (1 - own.dropout)
-                    for own, _ in layers
+                    / (1 - layer.dropout)
+                    for layer, _ in layers
                 ]
                 yield level, torch.as_tensor(np.concatenate(kept)).to(self.weights)
 
@@ -128,8 +132,8 @@ class Pass:
         return [slice(step * self.rows, (step + 1) * self.rows) for step in range(self.steps)]
 
     def _runs(self, level: int) -> Iterator[tuple[str, slice]]:
-        for name, layers in groupby(self.stack.layers[level], lambda own: own[0].activation):
-            units = [own for _, own in layers]
+        for name, layers in groupby(self.stack.layers[level], lambda pair: pair[0].activation):
+            units = [span for _, span in layers]
             yield name, slice(units[0].start, units[-1].stop)
 
     def _forward_operations(self, level: int) -> Iterator[Operation]:

@@ -46,7 +46,7 @@ class SearchState:
         return {
             "population": [genome.to_dict() for genome in self.population],
             "candidates": [
-                [genome.to_dict(), list(own)] for genome, own in self.candidates.items()
+                [genome.to_dict(), list(candidate)] for genome, candidate in self.candidates.items()
             ],
             "history": self.history,
         }
@@ -55,7 +55,10 @@ class SearchState:
     def from_plain(cls, plain: dict[str, Any]) -> "SearchState":
         return cls(
             list(map(Genome.from_dict, plain["population"])),
-            {Genome.from_dict(genome): Candidate(*own) for genome, own in plain["candidates"]},
+            {
+                Genome.from_dict(genome): Candidate(*fields)
+                for genome, fields in plain["candidates"]
+            },
             plain["history"],
         )
 
@@ -152,23 +155,25 @@ class Search:
                 self.start or random_genome(self.space, rng) for _ in range(settings.population)
             ]
         new = [
-            own
-            for own in dict.fromkeys(own.canonical for own in genomes)
-            if own not in progress.candidates
+            canonical
+            for canonical in dict.fromkeys(genome.canonical for genome in genomes)
+            if canonical not in progress.candidates
         ]
         for genome, trial in zip(new, self.trainer.validate(new), strict=True):
             size = genome.parameters(*self.trainer.shape[:2])
             progress.candidates[genome] = Candidate(number, size, *trial)
         layers = fmean(2 + len(genome.layers) for genome in genomes)
-        progress.population = sorted(genomes, key=lambda own: -self._fitness(own.canonical, layers))
+        progress.population = sorted(
+            genomes, key=lambda genome: -self._fitness(genome.canonical, layers)
+        )
         fittest = progress.population[0]
-        own = progress.candidates[fittest.canonical]
+        candidate = progress.candidates[fittest.canonical]
         progress.history.append(
             {
                 "generation": number,
-                "loss": own.loss,
-                "mcc": own.mcc,
-                "parameters": own.parameters,
+                "loss": candidate.loss,
+                "mcc": candidate.mcc,
+                "parameters": candidate.parameters,
                 "chromosomes": fittest.chromosomes,
                 "mean_chromosomes": fmean(genome.chromosomes for genome in genomes),
                 "trained": len(progress.candidates),
@@ -177,20 +182,22 @@ class Search:
         )
 
     def _fitness(self, genome: Genome, mean_layers: float) -> float:
-        own, cost = self.progress.candidates[genome], self.size_cost
-        if math.isinf(own.loss):
+        candidate, cost = self.progress.candidates[genome], self.size_cost
+        if math.isinf(candidate.loss):
             return -math.inf
         if self.settings.fitness == "paper":
-            return paper_fitness(own.loss, 2 + len(genome.layers), mean_layers, cost)
-        return -own.loss / self.constant_loss - cost * math.log2(own.parameters)
+            return paper_fitness(candidate.loss, 2 + len(genome.layers), mean_layers, cost)
+        return -candidate.loss / self.constant_loss - cost * math.log2(candidate.parameters)
 
     def front(self) -> list[Genome]:
         """The candidates that no smaller one beats on validation loss, the smallest first."""
         front, least = [], math.inf
-        for genome, own in sorted(self.progress.candidates.items(), key=lambda item: item[1][1:3]):
-            if own.loss < least:
+        for genome, candidate in sorted(
+            self.progress.candidates.items(), key=lambda item: item[1][1:3]
+        ):
+            if candidate.loss < least:
                 front.append(genome)
-                least = own.loss
+                least = candidate.loss
         return front
 
     def history(self) -> dict[str, list[dict[str, Any]]]:
@@ -198,17 +205,17 @@ class Search:
         front, best = {*self.front()}, self.best()
         candidates = [
             {
-                "parameters": own.parameters,
-                "loss": float(f"{own.loss:.4g}"),
+                "parameters": candidate.parameters,
+                "loss": float(f"{candidate.loss:.4g}"),
                 "place": "best" if genome == best else "front" if genome in front else "",
             }
-            for genome, own in self.progress.candidates.items()
-            if math.isfinite(own.loss)
+            for genome, candidate in self.progress.candidates.items()
+            if math.isfinite(candidate.loss)
         ]
         measures = ("generation", "loss", "parameters", "chromosomes", "mean_chromosomes")
-        lines = [{key: own[key] for key in measures} for own in self.progress.history]
+        lines = [{key: line[key] for key in measures} for line in self.progress.history]
         return {
-            "generations": [own for own in lines if math.isfinite(own["loss"])],
+            "generations": [line for line in lines if math.isfinite(line["loss"])],
             "candidates": candidates,
         }
 

@@ -39,7 +39,9 @@ class CandidateStack(nn.Module):
         sources = {BIAS: (BIAS, slice(0, 1)), INPUT: (0, slice(0, shape.inputs))}
         self._places = [dict(sources) for _ in genomes]
         output = LayerGenes(OUTPUT, shape.outputs, "linear")
-        everyone = [(n, layer) for n, own in enumerate(genomes) for layer in (*own.layers, output)]
+        everyone = [
+            (n, layer) for n, genome in enumerate(genomes) for layer in (*genome.layers, output)
+        ]
         for member, layer in sorted(everyone, key=lambda pair: pair[1].activation):
             level = self.last if layer is output else genomes[member].depths[layer.id]
             units = slice(self.widths[level], self.widths[level] + layer.units)
@@ -55,9 +57,9 @@ class CandidateStack(nn.Module):
         self._parts = {pair: slice(end - size, end) for (pair, size), end in ends}
         self.register_buffer("theta", torch.zeros(sum(sizes.values())))
         scale, decay = np.zeros((2, len(self.theta)), np.float32)
-        for genome, (source, _), times, own, own_decay in self._views(scale, decay):
-            own[:] = times * genome.lr
-            own_decay[:] = (source != BIAS) * genome.lr * genome.weight_decay
+        for genome, (source, _), times, rates, decays in self._views(scale, decay):
+            rates[:] = times * genome.lr
+            decays[:] = (source != BIAS) * genome.lr * genome.weight_decay
         self.register_buffer("scale", torch.as_tensor(scale), persistent=False)
         self.register_buffer("decay", torch.as_tensor(decay), persistent=False)
 
@@ -74,7 +76,12 @@ class CandidateStack(nn.Module):
             genome, places = self.genomes[member], self._places[member]
             for (source, target), times in genome.connections.items():
                 (a, rows), (b, columns) = places[source], places[target]
-                yield genome, (source, target), times, *(own[a, b][rows, columns] for own in blocks)
+                yield (
+                    genome,
+                    (source, target),
+                    times,
+                    *(block[a, b][rows, columns] for block in blocks),
+                )
 
     def weights(self, member: int = 0) -> Weights:
         """Returns a member's weights, with repeated links added up."""
@@ -88,6 +95,6 @@ class CandidateStack(nn.Module):
     def set_weights(self, members: Sequence[Weights]) -> None:
         flat, scale = np.zeros(len(self.theta), np.float32), self.scale.numpy(force=True)
         for member, weights in enumerate(members):
-            for _, (a, b), _, own in self._views(flat, members=[member]):
-                own[:] = weights[f"{a}>{b}"].numpy()
+            for _, (a, b), _, part in self._views(flat, members=[member]):
+                part[:] = weights[f"{a}>{b}"].numpy()
         self.theta.copy_(torch.as_tensor(flat / np.where(scale, scale, 1)))

@@ -116,11 +116,16 @@ class CandidateTrainer:
         rng, size = np.random.default_rng(self.seed), min(self.batch_size, len(rows))
         for start in cycle(range(0, len(rows) - size + 1, size)):
             rows = rows if start else rng.permutation(rows)
-            own = self.examples[batch := rows[start : start + size]]
-            own = (own.trimmed() if self.shape.is_sequence else own).to(self.device)
+            examples = self.examples[batch := rows[start : start + size]]
+            examples = (examples.trimmed() if self.shape.is_sequence else examples).to(self.device)
             is_learned = self.folds[batch] != np.arange(self._copies)[:, None, None]
-            wanted = targets(own.labels, self.shape.outputs)
-            yield Batch(pass_inputs(own, self.shape), wanted, torch.as_tensor(is_learned).to(wanted), own.shape)
+            wanted = targets(examples.labels, self.shape.outputs)
+            yield Batch(
+                pass_inputs(examples, self.shape),
+                wanted,
+                torch.as_tensor(is_learned).to(wanted),
+                examples.shape,
+            )
 
     def start(self, genome: Genome, fold: int = 0) -> Weights:
         """Follows from the seed and the genome, and guesses each class by its share."""
@@ -156,7 +161,7 @@ class CandidateTrainer:
 
         groups: list[tuple[list[Genome], Counter[int], set[tuple[int, int]]]] = []
         outlines = {genome: outline(genome) for genome in genomes}
-        for genome in sorted(genomes, key=lambda own: -cost(*outlines[own])):
+        for genome in sorted(genomes, key=lambda genome: -cost(*outlines[genome])):
             widths, blocks = outlines[genome]
             extras = [
                 (joined - cost(w, b), number)
@@ -174,7 +179,7 @@ class CandidateTrainer:
     def _validate(self, genomes: list[Genome]) -> list[Trial]:
         count = self._copies
         stack = CandidateStack([genome for genome in genomes for _ in range(count)], self.shape)
-        stack.set_weights([self.start(own, fold) for own in genomes for fold in range(count)])
+        stack.set_weights([self.start(genome, fold) for genome in genomes for fold in range(count)])
         batches = iter(self._training_batches or self.batches(self._training_rows))
         self.train(stack, batches, self.steps, count)
         rows = np.flatnonzero(self.folds >= 0)
@@ -245,4 +250,4 @@ class CandidateTrainer:
             self.train(stack, iter(self._refit_batches or self.batches(rows)), self._refit_steps)
             loss = losses(self.outputs(stack, sample), sample.labels, self.loss).mean().item()
             results += [(loss, stack.weights())] if np.isfinite(loss) else []
-        return min(results, key=lambda own: own[0])[1] if results else None
+        return min(results, key=lambda result: result[0])[1] if results else None

@@ -44,12 +44,15 @@ def generations(title: str, results: DataFrame) -> Figure:
 def genome(model: Any) -> View:
     """A found net's layers and links. The table has a row for each chromosome."""
     net = opened(model, FoundNet, "a found net")
-    own, shape = net.genome, net.encoder.shape[:2]
-    title = f"{own.chromosomes} chromosomes, {own.parameters(*shape):,} weights"
+    found, shape = net.genome, net.encoder.shape[:2]
+    title = f"{found.chromosomes} chromosomes, {found.parameters(*shape):,} weights"
     ends = [{"id": INPUT, "units": shape[0]}, {"id": OUTPUT, "units": shape[1]}]
-    rows = [{"chromosome": "layer", **each} for each in [*ends, *(x._asdict() for x in own.layers)]]
-    rows += [{"chromosome": "link", **link._asdict()} for link in own.links]
-    return View(genomes(title, {"": own}, *shape), DataFrame(rows).convert_dtypes())
+    rows = [
+        {"chromosome": "layer", **genes}
+        for genes in [*ends, *(layer._asdict() for layer in found.layers)]
+    ]
+    rows += [{"chromosome": "link", **link._asdict()} for link in found.links]
+    return View(genomes(title, {"": found}, *shape), DataFrame(rows).convert_dtypes())
 
 
 def _record(model: Any, name: str) -> DataFrame:
@@ -84,6 +87,6 @@ def front(model: Any) -> View:
     axis.step(edge.parameters, edge.loss, "s-", where="post", c=COLOURS[1], ms=5, label="front")
     axis.plot(best.parameters, best.loss, "*", color=COLOURS[0], mec="black", ms=16, label="chosen")
     axis.set(xlabel="Weights", ylabel="Validation loss", xscale="log", yscale="log")
-    for own in axis.xaxis, axis.yaxis:
-        _logarithmic(own)
+    for scale in axis.xaxis, axis.yaxis:
+        _logarithmic(scale)
     return View(legend_below(figure), table)

@@ -31,9 +31,12 @@ def _places(genome: Genome) -> dict[Any, tuple[float, float]]:
             columns[genome.depths[link.source] + depth][node].append(source)
     places: dict[Any, tuple[float, float]] = {INPUT: (0, 0)}
     for depth, sources in sorted(columns.items()):
-        levels = {node: fmean(places[x][1] for x in own) for node, own in sources.items()}
+        levels = {
+            node: fmean(places[source][1] for source in feeders)
+            for node, feeders in sources.items()
+        }
         nodes = sorted(levels, key=levels.__getitem__)
-        sizes = np.array([LANE if isinstance(own, tuple) else HEIGHT + 0.2 for own in nodes])
+        sizes = np.array([LANE if isinstance(node, tuple) else HEIGHT + 0.2 for node in nodes])
         centres = sizes.cumsum() - sizes / 2 - sizes.sum() / 2
         places |= {node: (COLUMN * depth, y) for node, y in zip(nodes, centres, strict=True)}
     return places
@@ -45,10 +48,12 @@ def _height(genome: Genome) -> float:
 
 def _draw(axis: Any, genome: Genome, inputs: int, outputs: int) -> None:
     texts = {INPUT: f"input\n{inputs:,}", OUTPUT: f"output\n{outputs}"}
-    for own in genome.layers:
-        notes = "\nrecurrent" * own.recurrent + f"\ndropout {own.dropout:g}" * bool(own.dropout)
-        texts[own.id] = f"layer-{own.id}\n{own.units} {own.activation}{notes}"
-    places = {node: np.array(own) for node, own in _places(genome).items()}
+    for hidden in genome.layers:
+        notes = "\nrecurrent" * hidden.recurrent + f"\ndropout {hidden.dropout:g}" * bool(
+            hidden.dropout
+        )
+        texts[hidden.id] = f"layer-{hidden.id}\n{hidden.units} {hidden.activation}{notes}"
+    places = {node: np.array(place) for node, place in _places(genome).items()}
     for layer, text in texts.items():
         corner, colour = (
             places[layer] - (WIDTH / 2, HEIGHT / 2),
@@ -59,7 +64,7 @@ def _draw(axis: Any, genome: Genome, inputs: int, outputs: int) -> None:
         axis.text(*places[layer], text, ha="center", va="center")
     half, bend = np.array([WIDTH / 2, 0]), np.array([(COLUMN - WIDTH) / 2, 0])
     for link, count in Counter(genome.links).items():
-        route = [places[own] for own in _route(genome, link)]
+        route = [places[node] for node in _route(genome, link)]
         # The ends lean towards where the link goes, so that arrows do not cover each other.
         for end, other in (0, 1), (-1, -2):
             route[end] = route[end] + (0, np.clip((route[other] - route[end])[1] / 3, -0.25, 0.25))
@@ -76,13 +81,13 @@ def _draw(axis: Any, genome: Genome, inputs: int, outputs: int) -> None:
     axis.set_axis_off()
 
 
-def genomes(title: str, own: Mapping[str, Genome], inputs: int, outputs: int) -> Figure:
-    heights = list(map(_height, own.values()))
-    across = COLUMN * max(each.depths[OUTPUT] for each in own.values())
-    size = across + WIDTH + 0.4, 0.4 + sum(heights) + 0.35 * len(own)
-    figure, axes = panels(title, len(own), 1, size, height_ratios=heights)
-    for axis, (name, each) in zip(axes[:, 0], own.items(), strict=True):
-        _draw(axis, each, inputs, outputs)
+def genomes(title: str, named: Mapping[str, Genome], inputs: int, outputs: int) -> Figure:
+    heights = list(map(_height, named.values()))
+    across = COLUMN * max(genome.depths[OUTPUT] for genome in named.values())
+    size = across + WIDTH + 0.4, 0.4 + sum(heights) + 0.35 * len(named)
+    figure, axes = panels(title, len(named), 1, size, height_ratios=heights)
+    for axis, (name, genome) in zip(axes[:, 0], named.items(), strict=True):
+        _draw(axis, genome, inputs, outputs)
         axis.set_xlim(-WIDTH / 2 - 0.1, across + WIDTH / 2 + 0.1)
         axis.set_title(name, loc="left", size="medium")
     return figure

@@ -12,7 +12,7 @@ from zoo.studies.nas.searching import STAND_IN, options, search, seeds
 from zoo.studies.statistics import Estimate, estimates
 from zoo.studies.study import Claim, Findings, Study
 
-SMALL, LARGE = (Genome.chain(*own).to_dict() for own in ([(5,)], [(48,)] * 4))
+SMALL, LARGE = (Genome.chain(*layers).to_dict() for layers in ([(5,)], [(48,)] * 4))
 BASE = Settings(population=16, generations=30, folds=1, steps=300, start=SMALL)
 FULL, WITHOUT, RANDOM = "from 5 units", "without non-disjunction", "random search"
 OVERSIZED, STUCK = "from 4 layers of 48", "the same, without non-disjunction"
@@ -36,9 +36,9 @@ def run(given: Any) -> Findings:
     runs = last.set_index(["condition", "seed"]).sort_index()
 
     def lead(statement: str, measure: str, condition: str, rival: str) -> Claim:
-        own = Estimate.of(runs[measure][condition] - runs[measure][rival])
-        result = f"In {measure}, '{condition}' is above '{rival}' by {own}."
-        return Claim(statement, result, [own.is_above(0)] if given.runs > 1 else [])
+        difference = Estimate.of(runs[measure][condition] - runs[measure][rival])
+        result = f"In {measure}, '{condition}' is above '{rival}' by {difference}."
+        return Claim(statement, result, [difference.is_above(0)] if given.runs > 1 else [])
 
     sizes, before = (
         runs.parameters[OVERSIZED],

@@ -34,12 +34,12 @@ FIXED = {
 }
 
 
-def _fixed_nets(own: Search) -> dict[str, float]:
+def _fixed_nets(evolved: Search) -> dict[str, float]:
     """Their loss on their own training rows: the kindest reading of the paper's figures."""
     # Under squared error, a few patterns get stuck where the output's slope is 0.
     trainer, rng = (
-        replace(own.trainer, annealed=True, loss="cross-entropy"),
-        np.random.default_rng(own.trainer.seed),
+        replace(evolved.trainer, annealed=True, loss="cross-entropy"),
+        np.random.default_rng(evolved.trainer.seed),
     )
     stack = CandidateStack(list(FIXED.values()), trainer.shape)
     stack.set_weights([first_weights(genome, trainer.shape, rng) for genome in FIXED.values()])
@@ -51,7 +51,7 @@ def _fixed_nets(own: Search) -> dict[str, float]:
             .tolist()
         )
 
-    result = {"A constant guess": own.constant_loss, "5 ReLU units, untrained": measure()[0]}
+    result = {"A constant guess": evolved.constant_loss, "5 ReLU units, untrained": measure()[0]}
     stack.set_weights(list(map(trainer.start, FIXED.values())))
     trainer.train(stack, trainer.batches(np.arange(len(trainer.examples))), LONG_TRAINING)
     return result | dict(zip(FIXED, measure(), strict=True))
@@ -79,15 +79,15 @@ def _repeated_links_gap(seed: int) -> float:
 def run(given: Any) -> Findings:
     lines, found, fixed = [], {}, []
     for seed in seeds(given):
-        own, best, history = search(
+        evolved, best, history = search(
             "The paper's settings", WordOrderDataModule(seed=seed), SETTINGS, given
         )
         lines += history
         found[f"Seed {seed}"] = best.genome
-        fixed.append(_fixed_nets(own))
+        fixed.append(_fixed_nets(evolved))
     results, labels = DataFrame(lines), patterns("korean", 4, 0)
     table = DataFrame(fixed).agg(["min", "median", "max"]).T.rename_axis("Net")
-    shape = own.trainer.shape[:2]
+    shape = evolved.trainer.shape[:2]
     figures = {
         "figure-2": grammaticality(
             f"The {sum(labels.values())} grammatical patterns of 2,401, by our grammar",

@@ -54,19 +54,21 @@ def run(given: Any) -> Findings:
     sizes = results[results.model == FOUND].groupby(["language", "seed"]).parameters.first()
     gap = Estimate.of(sizes["english"] - sizes["korean"])
 
-    def listed(own: dict[str, Estimate]) -> str:
-        return ", ".join(f"{language.capitalize()} {value}" for language, value in own.items())
+    def listed(by_language: dict[str, Estimate]) -> str:
+        return ", ".join(
+            f"{language.capitalize()} {value}" for language, value in by_language.items()
+        )
 
     claims = [
         Claim(
             "Found nets carry over to longer patterns.",
             f"MCC {listed(means)}; 0.8 counts.",
-            [own.mean >= 0.8 for own in means.values()],
+            [estimate.mean >= 0.8 for estimate in means.values()],
         ),
         Claim(
             "They do so better than a plain RNN.",
             f"Their lead is {listed(leads)}.",
-            [own.is_above(0) for own in leads.values()] if given.runs > 1 else [],
+            [estimate.is_above(0) for estimate in leads.values()] if given.runs > 1 else [],
         ),
         Claim(
             "The found architecture depends on the language.",

@@ -33,12 +33,13 @@ def search(
     settings = replace(
         settings, population=given.population, generations=given.generations, seed=data.seed
     )
-    own = Search(data, settings, given.device, follow_global_seed=False)
+    evolved = Search(data, settings, given.device, follow_global_seed=False)
     keys = {"condition": condition, "seed": data.seed}
     title = f"{condition}, seed {data.seed}"
     lines = [
-        keys | line for line in tqdm(own.generations(), title, given.generations + 1, mininterval=5)
+        keys | line
+        for line in tqdm(evolved.generations(), title, given.generations + 1, mininterval=5)
     ]
-    best = own.run()
+    best = evolved.run()
     lines[-1]["test_mcc"] = best.card["metrics"]["mcc"]
-    return own, best, lines
+    return evolved, best, lines
