@@ -104,7 +104,7 @@ def test_a_stack_gives_each_network_its_outputs_and_autograds_gradient(seed, kin
     )
     stack.set_weights([network.weights.state_dict() for network in networks])
     units, values = torch.tensor([[0, 2, 5], [1, 3, 4]]), torch.tensor([[1.0, 1, 1], [-1, 1, 1]])
-    passes = Pass(stack, (2, 3), noise=0)
+    passes = Pass(stack, (2, 3), seed=0)
     outputs = passes.forward(pass_inputs(Examples(units, values, torch.zeros(2)), shape))
     passes.output_deltas.copy_(deltas := torch.linspace(-1, 1, 6).view(3, 2))
     gradient = passes.backward()

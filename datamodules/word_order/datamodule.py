@@ -16,8 +16,11 @@ ALL_UP_TO, SAMPLE, DRAWS = 4, 600, 400_000
 
 
 def patterns(language: str, length: int, seed: int) -> dict[str, int]:
-    """All of a short length. Of a longer one, where nearly all are bad, a sample in three equal
-    parts: good ones, their neighbours with one phrase changed, and any."""
+    """Returns patterns with their labels: all of a short length, and a sample of a longer one.
+
+    Nearly all long patterns are bad. So the sample has three equal parts: good ones, their
+    neighbours with one phrase changed, and any.
+    """
     accepts = GRAMMARS[language].fullmatch
     if length <= ALL_UP_TO:
         chosen = list(map("".join, product(LETTERS, repeat=length)))

@@ -31,6 +31,6 @@ def spelled(letters: str) -> str:
 
 
 def is_grammatical(pattern: str, language: str = "korean") -> bool:
-    """For a pattern such as "NP NP PP VP"."""
+    """Judges a pattern such as "NP NP PP VP"."""
     letters = "".join(LETTERS[CATEGORIES.index(category)] for category in pattern.split())
     return GRAMMARS[language].fullmatch(letters) is not None

@@ -11,7 +11,7 @@ TOURNAMENT, ELITE_SHARE = 3, 0.2
 
 
 def paper_fitness(loss: float, layers: int, mean_layers: float, rate: float) -> float:
-    """The paper's Equation 1."""
+    """Computes the paper's Equation 1."""
     return (1 - loss) - rate * layers / mean_layers * (2 * (1 - loss) - 1)
 
 

@@ -51,7 +51,7 @@ class Genome:
 
     @classmethod
     def chain(cls, *layers: tuple[Any, ...], **genes: float) -> "Genome":
-        """One hidden layer after another, each given as units and, if wanted, its other genes."""
+        """Links hidden layers in a row. Each is given as its units, and any further genes."""
         hidden = tuple(
             LayerGenes(number, *layer) for number, layer in enumerate(layers, OUTPUT + 1)
         )
@@ -91,7 +91,7 @@ class Genome:
 
     @property
     def chromosomes(self) -> int:
-        """With the input and the output layer, as the paper counts."""
+        """Counts layers and links. As in the paper, the input and the output layer count too."""
         return 2 + len(self.layers) + len(self.links)
 
     @property
@@ -120,7 +120,7 @@ class Genome:
         return crc32(repr(self).replace(LayerGenes.__name__, "Layer").encode())
 
     def parameters(self, inputs: int, outputs: int) -> int:
-        """A repeated link counts each time."""
+        """Counts the weights and biases. A repeated link counts each time."""
         sizes = self.sizes(inputs, outputs)
         within = sum(layer.units * (1 + layer.recurrent * layer.units) for layer in self.layers)
         return (
@@ -129,7 +129,7 @@ class Genome:
 
     @cached_property
     def depths(self) -> dict[int, int]:
-        """The longest way from the input to each layer."""
+        """Gives the length of the longest way from the input to each layer."""
         sources: dict[int, set[int]] = {}
         for source, target in self.links:
             sources.setdefault(target, set()).add(source)
@@ -177,7 +177,7 @@ class Genome:
 
     @cached_property
     def canonical(self) -> "Genome":
-        """The same net, numbered by its structure, so that equal nets have equal genomes."""
+        """Numbers the layers by the net's structure, so that equal nets have equal genomes."""
         colours: dict[int, Any] = {
             layer.id: (self.depths[layer.id], *layer[1:]) for layer in self.layers
         }
@@ -212,7 +212,7 @@ class Genome:
         )
 
     def __str__(self) -> str:
-        """Each layer after its sources: "in > 2: 5 relu; 2 x3 > out"."""
+        """Lists each layer after its sources: "in > 2: 5 relu; 2 x3 > out"."""
         names = {INPUT: "in", OUTPUT: "out"}
         titles = {
             layer.id: f"{layer.id}: {layer.units} {'recurrent ' * layer.recurrent}{layer.activation}"

@@ -13,7 +13,7 @@ WEIGHT_DECAYS = (0.0, 0.01, 0.03, 0.1, 0.3, 1.0, 3.0)
 
 @dataclass(frozen=True)
 class Space:
-    """What may evolve. A pattern of any length needs a recurrent layer, and a table takes none."""
+    """Says what may evolve. Sequences need a recurrent layer, and tables take none."""
 
     recurrent: bool = False
     training_genes: bool = True
@@ -114,7 +114,7 @@ def _gain_layer(genome: Genome, layer: LayerGenes, rng: Random) -> Genome:
 
 
 def _lose_layer(genome: Genome, layer: LayerGenes) -> Genome:
-    """Its links go with it. A layer that this would cut off is linked across the gap."""
+    """Removes a layer and its links. Any that this would cut off is linked across the gap."""
     sources = [source for source, target in genome.links if target == layer.id]
     targets = [target for source, target in genome.links if source == layer.id]
     links = [link for link in genome.links if layer.id not in link]
@@ -129,7 +129,7 @@ def _lose_layer(genome: Genome, layer: LayerGenes) -> Genome:
 
 
 def random_genome(space: Space, rng: Random) -> Genome:
-    """A chain of up to three layers, at times with a skip link."""
+    """Draws a chain of up to three layers, at times with a skip link."""
     while True:
         depth = rng.choices(range(4), (1, 7, 4, 1))[0]
         layers = (

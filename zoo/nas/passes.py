@@ -51,7 +51,7 @@ def _slope(name: str, net: Tensor, out: Tensor, delta: Tensor) -> list[Operation
 
 
 def pass_inputs(examples: Examples, shape: Shape) -> tuple[Tensor, ...]:
-    """The input of a pass: whether each step has begun, then all units or only the active ones."""
+    """Returns whether each step has begun, and then all input units or only the active ones."""
     units, values = examples.units.long(), examples.values
     begun = values.new_ones(())
     if shape.is_sequence:
@@ -63,10 +63,10 @@ def pass_inputs(examples: Examples, shape: Shape) -> tuple[Tensor, ...]:
 
 
 class Pass:
-    """For batches of one `size`, in rows and steps. With `noise`, a seed, it can learn."""
+    """A pass serves batches of one `size`, in rows and steps. To learn, it needs a dropout seed."""
 
     def __init__(
-        self, stack: CandidateStack, size: tuple[int, int], noise: int | None = None
+        self, stack: CandidateStack, size: tuple[int, int], seed: int | None = None
     ) -> None:
         self.stack, self.rows, theta = stack, size[0], stack.theta
         self.steps = size[1] if stack.shape.is_sequence else 1
@@ -79,14 +79,14 @@ class Pass:
             {level: theta.new_zeros(stack.widths[level], columns) for level in levels}
             for _ in range(3)
         )
-        self.masks = {} if noise is None else dict(self._dropout_masks(noise))
+        self.masks = {} if seed is None else dict(self._dropout_masks(seed))
         self.sent = self.outs | {
             level: torch.empty_like(mask) for level, mask in self.masks.items()
         }
         self._forward: list[Operation] = [partial(torch.mul, theta, stack.scale, out=self.weights)]
         self._forward += chain.from_iterable(map(self._forward_operations, levels))
         self._backward = (
-            [] if noise is None else [o for n in levels[::-1] for o in self._backward_operations(n)]
+            [] if seed is None else [o for n in levels[::-1] for o in self._backward_operations(n)]
         )
         # [members, outputs, rows]. With two classes, the one output is the second's log odds.
         self.outputs, self.output_deltas = (
@@ -103,19 +103,19 @@ class Pass:
         return self.outputs
 
     def backward(self) -> Tensor:
-        """From `output_deltas`, the gradient for the weights."""
+        """Returns the gradient for the weights, given `output_deltas`."""
         for operation in self._backward:
             operation()
         return self.gradient
 
-    def _dropout_masks(self, noise: int) -> Iterator[tuple[int, Tensor]]:
+    def _dropout_masks(self, seed: int) -> Iterator[tuple[int, Tensor]]:
         """One mask serves a whole pass, since the rows that meet it are shuffled. A layer's draws
-        do not depend on its company."""
+        do not depend on the stack's other members."""
         for level, layers in self.stack.layers.items():
             if any(layer.dropout for layer, _ in layers):
                 kept = [
                     (
-                        np.random.default_rng([noise, layer.id]).random(
+                        np.random.default_rng([seed, layer.id]).random(
                             (layer.units, len(self.begun))
                         )
                         >= layer.dropout

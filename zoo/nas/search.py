@@ -36,7 +36,7 @@ class Candidate(NamedTuple):
 
 @dataclass
 class SearchState:
-    """All that a search needs to go on. Candidates go by their canonical genomes."""
+    """Holds all that a search needs to go on. Candidates go by their canonical genomes."""
 
     population: list[Genome] = field(default_factory=list)  # the fittest first
     candidates: dict[Genome, Candidate] = field(default_factory=dict)
@@ -190,7 +190,7 @@ class Search:
         return -candidate.loss / self.constant_loss - cost * math.log2(candidate.parameters)
 
     def front(self) -> list[Genome]:
-        """The candidates that no smaller one beats on validation loss, the smallest first."""
+        """Returns the candidates that no smaller one beats on validation loss, smallest first."""
         front, least = [], math.inf
         for genome, candidate in sorted(
             self.progress.candidates.items(), key=lambda item: item[1][1:3]
@@ -201,7 +201,7 @@ class Search:
         return front
 
     def history(self) -> dict[str, list[dict[str, Any]]]:
-        """The fittest net of each generation, and the size and loss of each candidate."""
+        """Returns the fittest net of each generation, and each candidate's size and loss."""
         front, best = {*self.front()}, self.best()
         candidates = [
             {
@@ -223,7 +223,7 @@ class Search:
         return self.progress.population[0].canonical
 
     def finished(self, genomes: list[Genome]) -> dict[Genome, FoundNet]:
-        """Trained on the validation rows too, and with their test scores on their cards.
+        """Returns the nets, trained on the validation rows too, with test scores on their cards.
 
         The first must come out well. Any other that diverges is left out.
         """

@@ -64,13 +64,13 @@ class CandidateStack(nn.Module):
         self.register_buffer("decay", torch.as_tensor(decay), persistent=False)
 
     def blocks(self, flat: Any) -> dict[tuple[int, int], Any]:
-        """Views of an array like `theta`: for each pair of levels, [source units, target units]."""
+        """Splits an array like `theta` into a view [sources, targets] for each pair of levels."""
         return {
             pair: flat[part].reshape(self.widths[pair[0]], -1) for pair, part in self._parts.items()
         }
 
     def _views(self, *flats: Any, members: Sequence[int] | None = None) -> Iterator[Any]:
-        """Each connection, with its genome, how often it occurs, and its part of each array."""
+        """Yields each connection with its genome, its count, and its part of each array."""
         blocks = list(map(self.blocks, flats))
         for member in range(len(self.genomes)) if members is None else members:
             genome, places = self.genomes[member], self._places[member]

@@ -45,7 +45,7 @@ class Batch(NamedTuple):
 
 
 class Trial(NamedTuple):
-    """How a candidate did on validation rows."""
+    """A trial says how a candidate did on validation rows."""
 
     loss: float  # infinite if it diverged
     mcc: float
@@ -54,7 +54,7 @@ class Trial(NamedTuple):
 
 @dataclass
 class CandidateTrainer:
-    """The training that every candidate gets. All see the same batches.
+    """Gives every candidate the same training, on the same batches.
 
     `folds` gives each row the number of the fold that validates on it, or -1. With several folds,
     a candidate is trained once for each.
@@ -76,7 +76,7 @@ class CandidateTrainer:
 
     @cached_property
     def constant_guess(self) -> Tensor:
-        """[1, outputs]: the log odds of the classes."""
+        """Returns the log odds of the classes, [1, outputs]."""
         odds = np.log(self.classes.priors / self.classes.priors[0])
         return torch.as_tensor(odds[None, -self.shape.outputs :]).float()
 
@@ -128,7 +128,7 @@ class CandidateTrainer:
             )
 
     def start(self, genome: Genome, fold: int = 0) -> Weights:
-        """Follows from the seed and the genome, and guesses each class by its share."""
+        """Returns first weights, seeded by the genome, that guess each class by its share."""
         rng = np.random.default_rng([self.seed, genome.checksum, fold])
         return first_weights(genome, self.shape, rng) | {f"{BIAS}>{OUTPUT}": self.constant_guess}
 
@@ -241,7 +241,7 @@ class CandidateTrainer:
                 adam([theta], [passes.gradient], *state, lr=rate, **_ADAM)
 
     def refit(self, genome: Genome) -> Weights | None:
-        """On all rows, for as many epochs. Of a few starts, the one that fits them best."""
+        """Trains on all rows from a few starts, and returns the weights that fit them best."""
         rows, results = np.arange(len(self.folds)), []
         sample = self.examples[rows[:: len(rows) // MAX_JUDGED_ROWS + 1]]
         for number in range(STARTS):

@@ -15,7 +15,7 @@ from zoo.plots.view import View, opened
 
 
 def _logarithmic(axis: Any) -> None:
-    """With plain numbers, also where they span less than a decade."""
+    """Labels a logarithmic axis with plain numbers, also where it spans less than a decade."""
     low, high = axis.get_view_interval()
     steps = (1,) if high > 100 * low else (1, 2, 5) if high > 4 * low else range(1, 10)
     axis.set_major_locator(LogLocator(subs=list(steps)))
@@ -24,7 +24,7 @@ def _logarithmic(axis: Any) -> None:
 
 
 def generations(title: str, results: DataFrame) -> Figure:
-    """The fittest net of each generation: a line for each `condition` and `seed`."""
+    """Plots the fittest net of each generation, with a line for each `condition` and `seed`."""
     figure, (axes,) = panels(title, 1, 3, (9.5, 3.8))
     labels = {"loss": "Validation loss", "chromosomes": "Chromosomes", "parameters": "Weights"}
     styles = series(results.condition.unique())
@@ -42,7 +42,7 @@ def generations(title: str, results: DataFrame) -> Figure:
 
 
 def genome(model: Any) -> View:
-    """A found net's layers and links. The table has a row for each chromosome."""
+    """Draws a found net's layers and links. The table has a row for each chromosome."""
     net = opened(model, FoundNet, "a found net")
     found, shape = net.genome, net.encoder.shape[:2]
     title = f"{found.chromosomes} chromosomes, {found.parameters(*shape):,} weights"
@@ -65,7 +65,7 @@ def _record(model: Any, name: str) -> DataFrame:
 
 
 def history(model: Any) -> View:
-    """The loss, chromosomes and weights of the fittest net of each generation."""
+    """Plots the loss, chromosomes and weights of the fittest net of each generation."""
     table = _record(model, "generations")
     figure = generations("The search", table.assign(condition="the fittest net", seed=0))
     (mean,) = figure.axes[1].plot(table.generation, table.mean_chromosomes, "--", c=COLOURS[1])
@@ -78,7 +78,7 @@ def history(model: Any) -> View:
 
 
 def front(model: Any) -> View:
-    """Each candidate's size and loss, and those that no smaller one beats."""
+    """Plots each candidate's size and loss, and marks those that no smaller one beats."""
     table = _record(model, "candidates")
     figure, ((axis,),) = panels("The Pareto front", 1, 1, (7, 4.6))
     best, edge = table[table.place == "best"], table[table.place != ""].sort_values("parameters")

@@ -24,7 +24,7 @@ def _route(genome: Genome, link: Link) -> list[Any]:
 
 
 def _places(genome: Genome) -> dict[Any, tuple[float, float]]:
-    """Each column is in the order of what feeds it."""
+    """Places the layers in columns, each in the order of what feeds it."""
     columns: dict[int, dict[Any, list[Any]]] = defaultdict(lambda: defaultdict(list))
     for link in genome.links:
         for depth, (source, node) in enumerate(pairwise(_route(genome, link)), 1):

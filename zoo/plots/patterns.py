@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 
 
 def grammaticality(title: str, labels: Mapping[str, int], categories: tuple[str, ...]) -> Figure:
-    """Patterns of four: a panel for each last phrase, the first two down and the third across."""
+    """Draws a panel for each fourth phrase, with the first two down and the third across."""
     figure = Figure(figsize=(11, 8), layout="constrained")
     figure.suptitle(title)
     pairs = [f"{a} {b}" for a in categories for b in categories]

@@ -35,7 +35,7 @@ FIXED = {
 
 
 def _fixed_nets(evolved: Search) -> dict[str, float]:
-    """Their loss on their own training rows: the kindest reading of the paper's figures."""
+    """Returns each net's loss on its training rows, the kindest reading of the paper's figures."""
     # Under squared error, a few patterns get stuck where the output's slope is 0.
     trainer, rng = (
         replace(evolved.trainer, annealed=True, loss="cross-entropy"),
@@ -58,7 +58,7 @@ def _fixed_nets(evolved: Search) -> dict[str, float]:
 
 
 def _repeated_links_gap(seed: int) -> float:
-    """How far five links trained by SGD end from one link with five times their learning rate."""
+    """Measures how far five links end from one link with five times their rate, under SGD."""
     rng = torch.Generator().manual_seed(seed)
     hidden, wanted, five = (
         torch.randn(size, generator=rng).double() for size in ((64, 5), 64, (5, 5))

@@ -29,7 +29,7 @@ def seeds(given: Any) -> range:
 def search(
     condition: str, data: CorpusDataModule, settings: Settings, given: Any
 ) -> tuple[Search, FoundNet, list[dict[str, Any]]]:
-    """Also gives the history, whose last line has the best net's test score."""
+    """Returns the search, its best net, and its history, whose last line has the test score."""
     settings = replace(
         settings, population=given.population, generations=given.generations, seed=data.seed
     )
