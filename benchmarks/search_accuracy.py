@@ -23,13 +23,13 @@ from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.metrics import log_loss, matthews_corrcoef
 from sklearn.neural_network import MLPClassifier
 from threadpoolctl import threadpool_limits
-from zoo.commands.tables import read_labelled
-from zoo.nas.encoding import Examples
 
 from datamodules.tables.datamodule import TableDataModule
 from datamodules.word_order.datamodule import WordOrderDataModule
+from zoo.commands.labelled import read_labelled
 from zoo.nas import Search, Settings
-from zoo.nas.losses import confusion, mcc
+from zoo.nas.examples import Examples
+from zoo.tasks.table.scores import mcc
 
 
 def corpus(task: str, seed: int, scratch: str) -> Any:
@@ -82,7 +82,7 @@ def tuned_mlp(
 def evolved_by_neat(
     inputs: np.ndarray, labels: np.ndarray, unseen: np.ndarray, seconds: float
 ) -> list[bool]:
-    """With the settings in neat.ini, and the MCC on all rows as its fitness."""
+    """Runs NEAT with the settings in neat.ini, and the MCC on all rows as its fitness."""
     kinds = (
         neat.DefaultGenome,
         neat.DefaultReproduction,
@@ -97,7 +97,7 @@ def evolved_by_neat(
 
     def judge(genomes: Any, _: Any) -> None:
         for _, genome in genomes:
-            genome.fitness = mcc(confusion(np.array(guesses(genome, inputs), int), labels, 2))
+            genome.fitness = mcc(np.array(guesses(genome, inputs), int), labels, 2)
 
     population, start = neat.Population(config), time.process_time()
     while time.process_time() - start < seconds:
@@ -112,8 +112,8 @@ def contest(task: str, seed: int) -> list[float]:
     ours = search.run()
     seconds = time.process_time() - start
     test = data.rows("test") if data.size("test") else read_labelled(ours, f"{task}/dev.tsv")
-    inputs, labels = matrix(search.trainer.examples, ours.encoder.inputs)
-    unseen, truth = matrix(ours.encoder.labelled(test), ours.encoder.inputs)
+    inputs, labels = matrix(search.trainer.examples, ours.codec.shape.inputs)
+    unseen, truth = matrix(Examples(*ours.codec.labelled(test)), ours.codec.shape.inputs)
     peer = tuned_mlp(inputs, labels, data.size("validation"), seconds, seed)
     boosted = np.nan
     if isinstance(inputs, np.ndarray):

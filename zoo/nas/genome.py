@@ -215,7 +215,8 @@ class Genome:
         """Lists each layer after its sources: "in > 2: 5 relu; 2 x3 > out"."""
         names = {INPUT: "in", OUTPUT: "out"}
         titles = {
-            layer.id: f"{layer.id}: {layer.units} {'recurrent ' * layer.recurrent}{layer.activation}"
+            layer.id: f"{layer.id}: {layer.units} "
+            + f"{'recurrent ' * layer.recurrent}{layer.activation}"
             + (f", dropout {layer.dropout:g}" if layer.dropout else "")
             for layer in self.layers
         }

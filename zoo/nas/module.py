@@ -88,10 +88,10 @@ class FoundNet(Model):
     # Building.
 
     def _build(self, vocabulary: dict[str, Any]) -> None:
-        self.genome, self.encoder = self._read_genome(), TableCodec(vocabulary)
-        if self.genome.is_recurrent != self.encoder.shape.is_sequence:
+        self.genome, self.codec = self._read_genome(), TableCodec(vocabulary)
+        if self.genome.is_recurrent != self.codec.shape.is_sequence:
             raise ZooError("A sequence needs a recurrent layer, and other data takes none.")
-        self.network = self.network_class(self.genome, self.encoder.shape, self.hparams["seed"])
+        self.network = self.network_class(self.genome, self.codec.shape, self.hparams["seed"])
         self.network.to(self.device).train(self.training)
         self.hparams["vocabulary"] = vocabulary
 
@@ -101,21 +101,21 @@ class FoundNet(Model):
         return Genome.from_dict(self.hparams["genome"])
 
     def data_facts(self) -> dict[str, Any]:
-        return {} if self.hparams["vocabulary"] is None else self.encoder.facts()
+        return {} if self.hparams["vocabulary"] is None else self.codec.facts()
 
     def build_for(self, corpus: Corpus) -> None:
         rows = corpus.rows("train")
         if self.hparams["vocabulary"] is None:
             self._build(build_vocabulary(rows, corpus.facts(), self._read_genome().is_recurrent))
-        elif (vocabulary := self.encoder.grown(rows)) != self.hparams["vocabulary"]:
+        elif (vocabulary := self.codec.grown(rows)) != self.hparams["vocabulary"]:
             self._grow(vocabulary)
-        self.encoder.labelled(corpus.rows(*SPLITS))  # so that a fault in any row shows at once
+        self.codec.labelled(corpus.rows(*SPLITS))  # so that a fault in any row shows at once
 
     def _grow(self, vocabulary: dict[str, Any]) -> None:
         """Gives new categories their input units, which start as no evidence."""
-        weights, old_units = self.network.state_dict(), self.encoder.unit_names()
+        weights, old_units = self.network.state_dict(), self.codec.unit_names()
         self._build(vocabulary)
-        numbers = {name: number for number, name in enumerate(self.encoder.unit_names())}
+        numbers = {name: number for number, name in enumerate(self.codec.unit_names())}
         places = torch.tensor([numbers[name] for name in old_units])
         for name, learned in weights.items():
             if name.startswith(f"weights.{INPUT}>"):
@@ -131,7 +131,7 @@ class FoundNet(Model):
         if self.card.get("split") != corpus.fingerprint:
             rows, seed = corpus.rows(*SPLITS), self.hparams["seed"]
             with self.inferring():
-                rehearsal = Rehearsal(self.encoder, self._logits, self.hparams["tilt"], rows, seed)
+                rehearsal = Rehearsal(self.codec, self._logits, self.hparams["tilt"], rows, seed)
             self._rehearsal = rehearsal if len(rehearsal.rehearsed) else None
 
     def kept_scores(self) -> dict[str, float]:
@@ -154,7 +154,7 @@ class FoundNet(Model):
     def encode(self, rows: Rows, split: str) -> Any:
         if split == "predict":  # `predict` reads the rows itself, and they may have no label
             return np.array(to_records(rows))
-        return Examples(*self.encoder.labelled(rows))
+        return Examples(*self.codec.labelled(rows))
 
     def _parameter_groups(self) -> list[dict[str, Any]]:
         """Under Adam, n repeated links learn exactly as one link does with n times the rate."""
@@ -195,7 +195,7 @@ class FoundNet(Model):
         return (total + weight * cross_entropy(logits, old.labels)) / (1 + weight)
 
     def _training_outputs(self, batch: Examples) -> Tensor:
-        batch = batch.trimmed() if self.encoder.shape.is_sequence else batch
+        batch = batch.trimmed() if self.codec.shape.is_sequence else batch
         return self(batch.units, batch.values).float()
 
     # Scoring and predicting.
@@ -216,17 +216,17 @@ class FoundNet(Model):
     def evaluate(self, rows: Rows) -> dict[str, float]:
         """Scores every row. One that `predict` would refuse is scored by the net's best guess."""
         with self.inferring():
-            examples = Examples(*self.encoder.labelled(rows))
+            examples = Examples(*self.codec.labelled(rows))
             return self._score(self._outputs(examples), examples.labels)
 
     def _score(self, outputs: Tensor, labels: Tensor) -> dict[str, float]:
-        classes, given = self.encoder.classes, outputs.numpy()
+        classes, given = self.codec.classes, outputs.numpy()
         choices = classes.logits(given, self.hparams["tilt"]).argmax(1)
         return score(classes.logits(given), choices, labels.numpy())
 
     def _outputs(self, examples: Examples) -> Tensor:
         """Returns [rows, outputs] on the CPU, for any number of rows."""
-        shape, width = self.encoder.shape, sum(layer.units for layer in self.genome.layers)
+        shape, width = self.codec.shape, sum(layer.units for layer in self.genome.layers)
         outputs = torch.empty(len(examples), shape.outputs, device="cpu")
         for rows, piece in examples.to("cpu").pieces(shape.is_sequence, width + shape.outputs):
             piece = piece.to(self.device)
@@ -235,7 +235,7 @@ class FoundNet(Model):
 
     def _logits(self, units: np.ndarray, values: np.ndarray, adjustment: float = 0.0) -> np.ndarray:
         outputs = self._outputs(Examples(units, values, np.zeros(len(units), np.int64)))
-        return self.encoder.classes.logits(outputs.numpy(), adjustment)
+        return self.codec.classes.logits(outputs.numpy(), adjustment)
 
     def _adjusted_logits(self, units: np.ndarray, values: np.ndarray) -> np.ndarray:
         return self._logits(units, values, self.hparams["tilt"])
@@ -246,7 +246,7 @@ class FoundNet(Model):
     def predict(self, inputs: Iterable[Mapping[str, Any] | str]) -> list[Judgement]:
         """Returns one result for each row. A net with one column also takes its value alone."""
         with self.inferring():
-            return judge(self.encoder, self._adjusted_logits, inputs)
+            return judge(self.codec, self._adjusted_logits, inputs)
 
     def hidden_units(self) -> dict[str, list[HiddenUnits]]:
         """A unit is silenced by cutting what it sends."""
@@ -269,28 +269,28 @@ class FoundNet(Model):
 
     def onnx_inputs(self, inputs: Iterable[Mapping[str, Any] | str]) -> np.ndarray:
         """Returns the exported graph's input for these rows, none of which `predict` may refuse."""
-        columns, refused = as_columns(inputs, list(self.encoder.kinds))
+        columns, refused = as_columns(inputs, list(self.codec.kinds))
         results = self.predict(to_records(columns))
         refuse_first(
             refused or {n: result.error for n, result in enumerate(results) if result.error}
         )
-        return graph_inputs(self.encoder, columns)
+        return graph_inputs(self.codec, columns)
 
     def export_onnx(self, path: str | PathLike[str]) -> None:
         with self.inferring():
             adjustment = self.hparams["tilt"]
             content = to_onnx(
-                self.encoder, self.network, adjustment, self._adjusted_logits, self.card
+                self.codec, self.network, adjustment, self._adjusted_logits, self.card
             )
         with replacing(Path(path).expanduser()) as partial:
             partial.write_bytes(content)
 
     def description(self) -> dict[str, Any]:
         description = super().description()
-        return description | {"parameters": self.genome.parameters(*self.encoder.shape[:2])}
+        return description | {"parameters": self.genome.parameters(*self.codec.shape[:2])}
 
     def stored_weights(self) -> dict[str, Tensor]:
-        return packed(self.state_dict(), self.genome, self.encoder.shape)
+        return packed(self.state_dict(), self.genome, self.codec.shape)
 
     def teardown(self, stage: str) -> None:
         super().teardown(stage)
@@ -309,4 +309,4 @@ class FoundNet(Model):
 
 
 def _read_stored_weights(net: FoundNet, weights: dict[str, Tensor], prefix: str, *_: Any) -> None:
-    unpack(weights, prefix, net.genome, net.encoder.shape)
+    unpack(weights, prefix, net.genome, net.codec.shape)

@@ -44,7 +44,7 @@ def generations(title: str, results: DataFrame) -> Figure:
 def genome(model: Any) -> View:
     """Draws a found net's layers and links. The table has a row for each chromosome."""
     net = opened(model, FoundNet, "a found net")
-    found, shape = net.genome, net.encoder.shape[:2]
+    found, shape = net.genome, net.codec.shape[:2]
     title = f"{found.chromosomes} chromosomes, {found.parameters(*shape):,} weights"
     ends = [{"id": INPUT, "units": shape[0]}, {"id": OUTPUT, "units": shape[1]}]
     rows = [

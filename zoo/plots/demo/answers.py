@@ -100,9 +100,9 @@ class Answers:
         (judgement,) = self.models[name].predict([typed_row(row)])
         if judgement.error:
             return text(judgement.error, "refusal")
-        encoder, card = self.models[name].encoder, self.models[name].card
-        meanings = dict(zip(encoder.classes.labels, card.get("classes", ()), strict=False))
-        label = meanings.get(judgement.label, f"{encoder.target}: {judgement.label}")
+        codec, card = self.models[name].codec, self.models[name].card
+        meanings = dict(zip(codec.classes.labels, card.get("classes", ()), strict=False))
+        label = meanings.get(judgement.label, f"{codec.target}: {judgement.label}")
         verdict = text(f"{label}, with probability {judgement.probability:.2f}", "verdict")
         return verdict + text(judgement.note) if judgement.unknown else verdict
 
