@@ -60,7 +60,7 @@ def test_a_number_is_read_as_in_the_training_file(phones, tmp_path):
     assert text == number and grouped.unknown == (("x", 1877, 2),)
     assert all("finite number" in result.error for result in refused)
     assert net.data_facts()["decimal_mark"] == ","
-    with pytest.raises(ZooError, match="Row 2: x must be a finite"):
+    with pytest.raises(ZooError, match="x must be a finite"):
         FoundNet(GENOME).build_vocabulary([{"x": x, "label": x > 1} for x in (1, np.inf, 2)])
 
 

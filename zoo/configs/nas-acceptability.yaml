@@ -10,7 +10,7 @@ card:
   name: nas-acceptability
   classes: [Unacceptable, Acceptable]
   summary: An evolved net that judges whether an English verb is acceptable in a frame.
-  limits: It knows 1,000 verbs and 50 frames, and takes any other for no evidence.
+  limits: It knows 1,000 verbs and 50 frames, and refuses a verdict that would rest on any other.
   examples:
   - {verb: think, frame: NP Ved that S}
   - {verb: think, frame: NP Ved NP to NP}

@@ -8,5 +8,5 @@ card:
     after Park, Shin and Yoo, "Evolutionary Neural Architecture Search (NAS) Using Chromosome
     Non-Disjunction for Korean Grammaticality Tasks", Applied Sciences, 2020.
   limits: >-
-    It knows the categories of its training rows, which its vocabulary holds, and takes any other
-    for no evidence.
+    It knows the categories of its training rows, which its vocabulary holds, and refuses a verdict
+    that would rest on any other.

@@ -66,25 +66,26 @@ class Categories:
         """Returns the known value that completes the text, or else the one spelled most like it."""
         if not text or not self.values:
             return None
-        text, (holders, lengths) = text.casefold()[:_LONGEST_COMPARED], self._letter_pair_index
+        text = text.casefold()[:_LONGEST_COMPARED]
+        if completions := [value for folded, value in self._by_length if folded.startswith(text)]:
+            return completions[0]
         # difflib is too slow for thousands of values, so shared letter pairs pick a few first.
-        shared = -0.1 * lengths
-        for pair in sorted(_letter_pairs(text) & holders.keys()):
-            shared[holders[pair]] += 1
-
-        def likeness(value: str) -> tuple[bool, float]:
-            known = value.casefold()[:_LONGEST_COMPARED]
-            return known.startswith(text), SequenceMatcher(None, known, text).ratio()
-
-        shortlist = np.argsort(-shared, kind="stable")[:_SHORTLIST]
-        return max((self.values[index] for index in shortlist), key=likeness)
+        shared = np.zeros(len(self.values))
+        for pair in _letter_pairs(text) & self._holders.keys():
+            shared[self._holders[pair]] += 1
+        shortlist = (self._by_length[n] for n in np.argsort(-shared, kind="stable")[:_SHORTLIST])
+        return max(shortlist, key=lambda pair: SequenceMatcher(None, pair[0], text).ratio())[1]
 
     @cached_property
-    def _letter_pair_index(self) -> tuple[dict[tuple[str, str], np.ndarray], np.ndarray]:
-        """Returns the values that hold each pair of letters, and the length of each value."""
+    def _by_length(self) -> list[tuple[str, str]]:
+        """Lists each value in lower case and as it is, the shortest first."""
+        return [(v.casefold()[:_LONGEST_COMPARED], v) for v in sorted(self.values, key=len)]
+
+    @cached_property
+    def _holders(self) -> dict[tuple[str, str], np.ndarray]:
+        """Maps each pair of letters to the places in `_by_length` of the values that hold it."""
         holders = defaultdict(list)
-        for index, value in enumerate(self.values):
-            for pair in _letter_pairs(value.casefold()):
-                holders[pair].append(index)
-        lengths = np.array([len(value) for value in self.values])
-        return {pair: np.array(indices) for pair, indices in holders.items()}, lengths
+        for place, (folded, _) in enumerate(self._by_length):
+            for pair in _letter_pairs(folded):
+                holders[pair].append(place)
+        return {pair: np.array(places) for pair, places in holders.items()}
