@@ -40,8 +40,8 @@ def after_delay(history: History, delay: int) -> set[RoleLink]:
 
 def edit_overhead(histories: list[History]) -> str:
     """The share of all additions and removals that the final links did not need."""
-    edits = sum(len(a ^ b) for own in histories for a, b in pairwise([set(), *own]))
-    return f"{1 - sum(len(own[-1]) for own in histories) / edits:.3f}"
+    edits = sum(len(a ^ b) for history in histories for a, b in pairwise([set(), *history]))
+    return f"{1 - sum(len(history[-1]) for history in histories) / edits:.3f}"
 
 
 def streamed(model: Any, words: list[str]) -> Iterator[set[RoleLink]]:
@@ -67,13 +67,13 @@ def main(path: str, name: str = "parser-en") -> None:
 
     line("", [name, "spaCy"])
     line("---", ["---"] * 2)
-    line("Role F1", (role_f1((own[-1] for own in histories), golds) for histories in both))
+    line("Role F1", (role_f1((history[-1] for history in histories), golds) for histories in both))
     for delay in DELAYS:
-        cells = (role_f1((after_delay(own, delay) for own in each), golds) for each in both)
+        cells = (role_f1((after_delay(history, delay) for history in each), golds) for each in both)
         line(f"Role F1, {delay} words of delay", cells)
     line("Edit overhead", map(edit_overhead, both))
     spoken = [as_speech(row, rng) for row in golds]
-    ours = (role_links(own.to_dict()) for own in model.predict(row["words"] for row in spoken))
+    ours = (role_links(parse.to_dict()) for parse in model.predict(row["words"] for row in spoken))
     theirs = map(spacy_roles.role_links, spacy_roles.parse([row["words"] for row in spoken]))
     line("Role F1 as speech", (role_f1(links, spoken) for links in (ours, theirs)))
     print("\n| F1 | Parser | Gold parses |\n| --- | --- | --- |")
@@ -81,8 +81,8 @@ def main(path: str, name: str = "parser-en") -> None:
         score((p.to_dict() for p in model.predict(sentences)), golds),
         score(golds, golds),
     )
-    for measure in (own for own in scores if own.endswith("_f1")):
-        line(measure, (f"{100 * own[measure]:.1f}" for own in (scores, ceiling)))
+    for measure in (name for name in scores if name.endswith("_f1")):
+        line(measure, (f"{100 * column[measure]:.1f}" for column in (scores, ceiling)))
 
 
 if __name__ == "__main__":

@@ -42,14 +42,14 @@ def main(name: str = "parser-en") -> None:
     print(f"| Construction | {name} | spaCy |\n| --- | --- | --- |")
     for title, (frame, links) in FRAMES.items():
         slots = frame.split()
-        sentences = [[rng.choice(words.get(own, [own])) for own in slots] for _ in range(COUNT)]
+        sentences = [[rng.choice(words.get(slot, [slot])) for slot in slots] for _ in range(COUNT)]
         wanted = {(v, role, n) for v, a, p in links for role, n in (("AGENT", a), ("PATIENT", p))}
         ours = [role_links(parse.to_dict()) for parse in model.predict(sentences)]
         theirs = list(map(spacy_roles.role_links, spacy_roles.parse(sentences)))
         cells = []
         for found in ours, theirs:
             # A relative pronoun and the noun before it count as the same argument.
-            own = [
+            found_links = [
                 {
                     (
                         v,
@@ -61,8 +61,8 @@ def main(name: str = "parser-en") -> None:
                 }
                 for each in found
             ]
-            right = sum(len(each & wanted) for each in own)
-            cells.append(f"{200 * right / (sum(map(len, own)) + COUNT * len(wanted)):.0f}")
+            right = sum(len(links & wanted) for links in found_links)
+            cells.append(f"{200 * right / (sum(map(len, found_links)) + COUNT * len(wanted)):.0f}")
         print(f"| {title} | {' | '.join(cells)} |")
 
 

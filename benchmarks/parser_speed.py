@@ -21,9 +21,9 @@ ROUNDS = 5
 
 def stream(model: Any, texts: list[list[str]], read: bool) -> None:
     for words in texts:
-        own = model.stream()
+        sentence = model.stream()
         for word in words:
-            parse = own.feed(word)
+            parse = sentence.feed(word)
             if read:
                 _ = parse.clauses
 
@@ -57,9 +57,9 @@ def main(path: str, name: str = "parser-en") -> None:
         contestants = [partial(stream, model, texts, False)]
         if length <= 200:
             contestants += [partial(stream, model, texts, True), partial(reparse, texts)]
-        times = [1000 * own / (len(texts) * length) for own in seconds(*contestants)]
-        ratios = ", ".join(f"{times[-1] / own:.1f}" for own in times[:-1])
-        cells = [f"{own:.2f}" for own in times] + [""] * (3 - len(times))
+        times = [1000 * time / (len(texts) * length) for time in seconds(*contestants)]
+        ratios = ", ".join(f"{times[-1] / time:.1f}" for time in times[:-1])
+        cells = [f"{time:.2f}" for time in times] + [""] * (3 - len(times))
         print(f"| {length:,} | {' | '.join(cells)} | {ratios} |", flush=True)
 
 

@@ -25,22 +25,22 @@ def role_links(doc: Doc) -> set[tuple[int, str, int]]:
 
 def _roles(verb: Any) -> Iterator[tuple[str, Any]]:
     """A later phrase for a role replaces an earlier one."""
-    own = {child.dep_: child for child in verb.children}
-    is_passive = "auxpass" in own or (verb.tag_ == "VBN" and verb.dep_ == "acl")
+    dependents = {child.dep_: child for child in verb.children}
+    is_passive = "auxpass" in dependents or (verb.tag_ == "VBN" and verb.dep_ == "acl")
     for relation in ("ccomp", "xcomp", "dobj"):
-        if relation in own:
-            yield "PATIENT", own[relation]
+        if relation in dependents:
+            yield "PATIENT", dependents[relation]
     if (subject := _subject(verb)) is not None:
-        if not (is_passive and "dobj" in own):
+        if not (is_passive and "dobj" in dependents):
             yield "PATIENT" if is_passive or verb.pos_ == "AUX" else "AGENT", subject
         if (
             verb.dep_ == "relcl"
             and subject.tag_[0] != "W"
-            and not own.keys() & {"dobj", "ccomp", "xcomp", "advmod"}
+            and not dependents.keys() & {"dobj", "ccomp", "xcomp", "advmod"}
         ):
             yield from [] if is_passive else [("PATIENT", verb.head)]
-    if "agent" in own:
-        yield from (("AGENT", word) for word in own["agent"].children if word.dep_ == "pobj")
+    if "agent" in dependents:
+        yield from (("AGENT", word) for word in dependents["agent"].children if word.dep_ == "pobj")
 
 
 def _subject(verb: Any) -> Any:

@@ -57,7 +57,7 @@ def main(name: str, train_path: str, dev_path: str, peer_path: str) -> None:
     golds = read_treebank(dev_path).rows
     theirs, ours = score(parses, golds), load(name).evaluate(as_columns(golds))
     print(f"| F1 | {name} | UDPipe |\n| --- | --- | --- |")
-    for measure in (own for own in ours if own.endswith("_f1")):
+    for measure in (name for name in ours if name.endswith("_f1")):
         print(f"| {measure} | {100 * ours[measure]:.1f} | {100 * theirs[measure]:.1f} |")
 
 

@@ -50,17 +50,23 @@ def heads(parse):
 
 def roles(parse):
     """For each action's head word, its roles' head words."""
-    own = heads(parse)
+    head_words = heads(parse)
     return {
-        own[clause["action"]]: {role["role"]: own[role["phrase"]] for role in clause["roles"]}
+        head_words[clause["action"]]: {
+            role["role"]: head_words[role["phrase"]] for role in clause["roles"]
+        }
         for clause in as_dict(parse)["clauses"]
         if clause["action"] is not None
     }
 
 
 def attachments(parse):
-    own, phrases = heads(parse), as_dict(parse)["phrases"]
-    return {own[n]: own[p["modifies"]] for n, p in enumerate(phrases) if p["modifies"] is not None}
+    head_words, phrases = heads(parse), as_dict(parse)["phrases"]
+    return {
+        head_words[n]: head_words[p["modifies"]]
+        for n, p in enumerate(phrases)
+        if p["modifies"] is not None
+    }
 
 
 def assert_well_formed(parse):

@@ -30,7 +30,7 @@ def test_the_lexicon_is_large_and_has_the_papers_words():
 def test_each_sentence_has_a_pattern_of_its_own_and_none_is_the_papers(data):
     patterns = list(map(pattern, data.rows("train", "validation", "test")["words"]))
     assert len(set(patterns)) == len(patterns) == 5600
-    assert not {pattern(own.split()) for own in PAPER_SENTENCES} & set(patterns)
+    assert not {pattern(sentence.split()) for sentence in PAPER_SENTENCES} & set(patterns)
     assert split_of(["Susan", "sold", "the", "ball", "to", "the", "cat"]) is not None
     assert split_of(["Susan", "gave", "the", "ball", "to", "the", "cat"]) is None
 
@@ -43,7 +43,7 @@ def test_no_seed_trains_on_another_seeds_test_patterns(data):
 
 
 def test_every_construction_is_common(data):
-    counts = Counter(name for own in data.rows("train")["constructions"] for name in own)
+    counts = Counter(name for names in data.rows("train")["constructions"] for name in names)
     assert len(counts) == 14 and min(counts.values()) > 100
 
 
@@ -51,7 +51,7 @@ def test_one_preposition_attaches_by_meaning(data):
     hosts = {"tool": Counter(), "clothing": Counter()}
     for row in to_records(data.rows("train")):
         for noun, host in attachments(row).items():
-            for kind in (own for own in hosts if has(noun, own)):
+            for kind in (feature for feature in hosts if has(noun, feature)):
                 hosts[kind][has(host, "verb")] += 1
     assert hosts["tool"][True] > hosts["tool"][False] > 0
     assert hosts["clothing"][False] > 50 and not hosts["clothing"][True]

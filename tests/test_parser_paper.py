@@ -117,7 +117,7 @@ def test_the_stream_predicts_and_revises(parser):
     assert stream.expectations()[0][:2] == (0, "ACTION")
     stream.feed("was")
     assert roles(stream.feed("chased")) == {"chased": {"PATIENT": "dog"}}
-    assert (0, "AGENT") in [own[:2] for own in stream.expectations()]
+    assert (0, "AGENT") in [expected[:2] for expected in stream.expectations()]
 
 
 @pytest.mark.parametrize(
@@ -166,7 +166,7 @@ def test_run_shows_the_parse_growing(zoo, refused):
     assert "expects ACTION of Clause 1" in out
     lines = zoo("run", "parser-paper", "--incremental", "--json", "John left").out.splitlines()
     steps = list(map(json.loads, lines))
-    assert [(len(own["words"]), own["final"]) for own in steps] == [
+    assert [(len(step["words"]), step["final"]) for step in steps] == [
         (1, False),
         (2, False),
         (2, True),
@@ -178,7 +178,7 @@ def test_run_keeps_lines_aligned_and_evaluate_reads_its_output(zoo):
     Path("in.txt").write_text(f"John left\n\nJohn googled\n{FIGURE_2}\n")
     code, out, _ = zoo("run", "parser-paper", "--json", "--input", "in.txt")
     lines = out.splitlines()
-    assert code == 1 and ["error" in json.loads(own) for own in lines] == [
+    assert code == 1 and ["error" in json.loads(line) for line in lines] == [
         False,
         False,
         True,

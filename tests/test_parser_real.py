@@ -12,8 +12,8 @@ parser = cache(load)
 
 def core_roles(name, text):
     return {
-        verb: " ".join(own.get(role, "-") for role in ("AGENT", "PATIENT"))
-        for verb, own in roles(*parser(name).predict([text])).items()
+        verb: " ".join(fillers.get(role, "-") for role in ("AGENT", "PATIENT"))
+        for verb, fillers in roles(*parser(name).predict([text])).items()
     }
 
 
@@ -40,7 +40,7 @@ def test_everyday_english(text, wanted):
 
 def test_roles_keep_their_labels():
     (parse,) = parser("parser-en").predict(["Yesterday she gave me a book."])
-    assert [(own.role, own.label) for own in parse.clauses[0].roles] == [
+    assert [(role.role, role.label) for role in parse.clauses[0].roles] == [
         ("TIME", "ARGM-TMP"),
         ("AGENT", "ARG0"),
         ("RECIPIENT", "ARG2"),

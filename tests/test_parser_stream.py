@@ -46,7 +46,7 @@ def test_finish_equals_predict_and_every_step_is_well_formed(name, words):
         parse = stream.feed(word)
         assert_well_formed(parse)
         assert parse.words == words[:count]
-        assert all(own.clause < len(parse.clauses) for own in stream.expectations())
+        assert all(expectation.clause < len(parse.clauses) for expectation in stream.expectations())
     assert stream.finish() == parser(name).predict([words, spoken(0)])[0]
 
 
@@ -64,7 +64,7 @@ def test_feed_then_revoke_leaves_no_trace(name, words, detour, place):
     for _ in detour:
         stream.revoke()
     assert (stream.parse, stream.expectations()) == (parse, expected)
-    assert all(np.array_equal(own, activity[key]) for key, own in stream.activations().items())
+    assert all(np.array_equal(units, activity[key]) for key, units in stream.activations().items())
     for word in words[place:]:
         stream.feed(word)
     assert stream.finish() == finished(name, words)
@@ -95,7 +95,7 @@ def test_misuse_is_named(name):
     with pytest.raises(ZooError, match="list of sentences"):
         model.predict("John left")
     results = model.predict([None, ["John", 1], "John left", "John " * 5001])
-    assert [own.error is None for own in results] == [False, False, True, False]
+    assert [result.error is None for result in results] == [False, False, True, False]
 
 
 @both

@@ -144,8 +144,10 @@ def test_only_shared_gates_serve_blocks_that_training_never_filled(train):
             return [row for row in rows if len(row["phrases"]) <= 4] * 3
 
     data = Short(sentences=400, held_out=100, batch_size=160)
-    shared, unshared = (train(PaperPhrase(shared=own), data, 6) for own in (True, False))
-    scores = [own.evaluate(data.rows("test"))["phrase_f1"] for own in (shared, unshared)]
+    shared, unshared = (
+        train(PaperPhrase(shared=is_shared), data, 6) for is_shared in (True, False)
+    )
+    scores = [model.evaluate(data.rows("test"))["phrase_f1"] for model in (shared, unshared)]
     assert scores[0] > scores[1] + 0.1
 
 
@@ -171,7 +173,7 @@ def test_subnets_in_threads_learn_as_they_do_in_turn(train):
     for cores in 2, 1:
         torch.set_num_threads(cores)
         models.append(train(PaperParser(), data, 2))
-    torch.testing.assert_close(*(own.state_dict() for own in models), atol=5e-3, rtol=0)
+    torch.testing.assert_close(*(model.state_dict() for model in models), atol=5e-3, rtol=0)
 
 
 def test_mistaken_settings_are_named(refused, treebank_file):

@@ -215,7 +215,7 @@ class Generator(Phrases):
         noun, pronouns = nouns[-1], ["that", "which", ""]
         if noun.kind not in ANIMATE and self.chance(0.7):
             # "the man in the garden who left": only "who" reaches back past a thing.
-            noun = next((own for own in nouns[::-1] if own.kind in ANIMATE), noun)
+            noun = next((earlier for earlier in nouns[::-1] if earlier.kind in ANIMATE), noun)
         if noun.kind in ANIMATE:
             pronouns = ["who"] if noun is not nouns[-1] else ["who", "who", "that", ""]
             pronouns += ["which"] * (noun.kind == "animal" and noun is nouns[-1])

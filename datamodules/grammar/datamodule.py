@@ -32,10 +32,10 @@ _OVERSIZED_SHARE = 0.05
 
 def split_of(words: list[str]) -> str | None:
     """A pattern is in the same split under every seed. The paper's examples are in none."""
-    own = pattern(words)
-    if own in _RESERVED:
+    word_classes = pattern(words)
+    if word_classes in _RESERVED:
         return None
-    return {0: "test", 1: "validation"}.get(crc32(own.encode()) % 10, "train")
+    return {0: "test", 1: "validation"}.get(crc32(word_classes.encode()) % 10, "train")
 
 
 def paper_row(sentence: Sentence) -> Row:
@@ -43,7 +43,7 @@ def paper_row(sentence: Sentence) -> Row:
     row = sentence.to_row()
     for clause in row["clauses"]:
         clause["roles"] = [
-            {**own, "label": None} for own in clause["roles"] if own["role"] in ROLES
+            {**role, "label": None} for role in clause["roles"] if role["role"] in ROLES
         ]
     return row
 
@@ -94,10 +94,10 @@ class GrammarDataModule(ParseDataModule):
                     continue
                 oversized -= 1
             splits[name].setdefault(pattern(words), sentence)
-        return {name: list(own.values()) for name, own in splits.items()}
+        return {name: list(by_pattern.values()) for name, by_pattern in splits.items()}
 
     def build(self) -> DatasetDict:
-        return as_corpus({name: list(map(paper_row, own)) for name, own in self.trees.items()})
+        return as_corpus({name: list(map(paper_row, trees)) for name, trees in self.trees.items()})
 
     def built_facts(self) -> dict[str, Any]:
         return {"lexicon": lexicon(), "roles": ROLES}

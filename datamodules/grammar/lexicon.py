@@ -114,7 +114,7 @@ def _verb(entry: str, frames: str) -> Verb:
     return Verb(frozenset(frames.split()), base, present, past, participle, f"{stem}ing")
 
 
-ALL_VERBS = [_verb(entry, frames) for frames, own in VERBS.items() for entry in own.split()]
+ALL_VERBS = [_verb(entry, frames) for frames, entries in VERBS.items() for entry in entries.split()]
 COUNT_NOUNS = {
     kind: [Noun(*f"{entry}/{entry}s".split("/")[:2]) for entry in entries.split()]
     for kind, entries in NOUNS.items()
@@ -132,10 +132,12 @@ def lexicon() -> dict[str, list[str]]:
     for verb in ALL_VERBS:
         for form in Verb._fields[1:]:
             words[getattr(verb, form)] |= {"verb", form, *verb.frames}
-    lists = OTHERS | {f"noun singular mass {kind}": own for kind, own in MASS_NOUNS.items()}
-    lists |= {f"noun singular name {kind}": own for kind, own in NAMES.items()}
-    for features, own in lists.items():
-        for word in own.lower().split():
+    lists = OTHERS | {
+        f"noun singular mass {kind}": spellings for kind, spellings in MASS_NOUNS.items()
+    }
+    lists |= {f"noun singular name {kind}": spellings for kind, spellings in NAMES.items()}
+    for features, spellings in lists.items():
+        for word in spellings.lower().split():
             words[word] |= set(features.split())
     return {word: sorted(features) for word, features in words.items()}
 
@@ -144,7 +146,10 @@ def lexicon() -> dict[str, list[str]]:
 def words_with(*features: str) -> list[str]:
     """Of the words that are neither nouns nor verbs."""
     return [
-        w for own, words in OTHERS.items() if {*features} <= {*own.split()} for w in words.split()
+        w
+        for names, words in OTHERS.items()
+        if {*features} <= {*names.split()}
+        for w in words.split()
     ]
 
 

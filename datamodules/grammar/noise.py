@@ -13,7 +13,7 @@ Words = list[tuple[str, int | None]]
 SILENCE = "..."
 _AGREEING = [["am", "is", "are"], ["was", "were"], ["has", "have"]]
 _AGREEING += [[verb.base, verb.present] for verb in ALL_VERBS]
-_DISAGREEING = {word: [w for w in own if w != word] for own in _AGREEING for word in own}
+_DISAGREEING = {word: [w for w in forms if w != word] for forms in _AGREEING for word in forms}
 
 
 def _words(row: Row) -> Words:

@@ -47,7 +47,9 @@ class Phrases:
             words = [self.rng.choice(NAMES[kind].split())]
         elif draw > (0.78 if kind == "human" else 0.9) and kind in ("human", "thing"):
             words = [self.word("pronoun", kind, case)]
-            agreement = next(own for own in ("first", "plural", "singular") if has(words[0], own))
+            agreement = next(
+                feature for feature in ("first", "plural", "singular") if has(words[0], feature)
+            )
         else:
             (words, agreement), is_common = self._common_noun(kind), True
         words = [self.word("preposition", preposition), *words] if preposition else words
@@ -61,7 +63,9 @@ class Phrases:
             noun, number, is_bare = self.rng.choice(MASS_NOUNS[kind].split()), "singular", True
             determiner = "the"
         share = 0.6 if self.chance(0.08) else 0.06
-        words = [self.word(own) for own in ("size", "quality", "colour") if self.chance(share)]
+        words = [
+            self.word(quality) for quality in ("size", "quality", "colour") if self.chance(share)
+        ]
         words.append(noun)
         if determiner in ("a", "an"):
             determiner = "an" if words[0][0] in "aeiou" else "a"
@@ -81,8 +85,8 @@ class Phrases:
             chain.append((BE, "progressive"))
         if words == ["did"] and (chain or verb is BE):
             words = ["will"]
-        for own, next_form in [*chain, (verb, "")]:
-            words.append(self._finite(own, agreement) if form == "finite" else getattr(own, form))
+        for link, next_form in [*chain, (verb, "")]:
+            words.append(self._finite(link, agreement) if form == "finite" else getattr(link, form))
             form = next_form
         if agreement and len(words) > 1 and self.chance(0.12):
             words.insert(1, self.word("negation"))
@@ -101,8 +105,10 @@ class Phrases:
         while len(used) < 3 and self.chance(0.55 if used else share):
             (sense,) = self.rng.choices(list(_SENSES), _SENSE_WEIGHTS)
             role, preferences = _SENSES[sense]
-            host = next(filter(None, (_host(own, nouns, clause) for own in preferences)), None)
-            is_taken = host is clause.action and any(role == own for own, _ in clause.roles)
+            host = next(
+                filter(None, (_host(preference, nouns, clause) for preference in preferences)), None
+            )
+            is_taken = host is clause.action and any(role == taken for taken, _ in clause.roles)
             if host is None or sense in used or is_taken:
                 continue
             phrase = self.noun(clause, sense[1:], preposition=sense[0])

@@ -56,10 +56,12 @@ class Sentence:
         return self.phrases[-1]
 
     def fits(self) -> bool:
-        return len(self.phrases) <= BLOCKS and all(len(own.words) <= SLOTS for own in self.phrases)
+        return len(self.phrases) <= BLOCKS and all(
+            len(phrase.words) <= SLOTS for phrase in self.phrases
+        )
 
     def to_row(self) -> Row:
-        numbers: dict[Phrase | None, int] = {own: n for n, own in enumerate(self.phrases)}
+        numbers: dict[Phrase | None, int] = {phrase: n for n, phrase in enumerate(self.phrases)}
         clauses = list(dict.fromkeys(phrase.clause for phrase in self.phrases))
         words, tags, phrases = [], [], []  # type: list[str], list[str], list[dict[str, Any]]
         for phrase in self.phrases:
@@ -83,7 +85,7 @@ class Sentence:
                     "action": numbers[clause.action],
                     "roles": [
                         {"role": role, "phrase": numbers[phrase], "label": _LABELS[role]}
-                        for role, phrase in sorted(clause.roles, key=lambda own: numbers[own[1]])
+                        for role, phrase in sorted(clause.roles, key=lambda pair: numbers[pair[1]])
                     ],
                     "relation": clause.relation,
                     "parent": clauses.index(clause.parent) if clause.parent else None,

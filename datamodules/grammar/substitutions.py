@@ -28,17 +28,17 @@ def _alternatives(word: str, phrase: Phrase, sentence: Sentence) -> list[str]:
         return words_with("determiner", phrase.agreement)
     if has(word, "adjective"):
         return words_with("adjective")
-    is_eaten = any(has(own, "eating") for each in sentence.phrases for own in each.words)
+    is_eaten = any(has(spoken, "eating") for other in sentence.phrases for spoken in other.words)
     if has(word, "noun") and phrase.kind in PORTABLE and not (phrase.modifies or is_eaten):
-        return [getattr(own, phrase.agreement) for kind in PORTABLE for own in COUNT_NOUNS[kind]]
-    for verb in (own for own in ALL_VERBS if word in own[1:]):
+        return [getattr(noun, phrase.agreement) for kind in PORTABLE for noun in COUNT_NOUNS[kind]]
+    for verb in (other for other in ALL_VERBS if word in other[1:]):
         forms = [form for form in Verb._fields[1:] if getattr(verb, form) == word]
         return [
-            getattr(own, forms[0])
-            for own in ALL_VERBS
-            if own.frames >= verb.frames
-            and not (own.frames - verb.frames) & {"physical", "eating", "handling", "phrasal"}
-            and len({getattr(own, form) for form in forms}) == 1
+            getattr(other, forms[0])
+            for other in ALL_VERBS
+            if other.frames >= verb.frames
+            and not (other.frames - verb.frames) & {"physical", "eating", "handling", "phrasal"}
+            and len({getattr(other, form) for form in forms}) == 1
         ]
     return []
 
@@ -71,11 +71,11 @@ def _clause(sentence: Sentence, donor: Sentence, rng: Random) -> bool:
     assert old.parent is not None and new.action is not None
     for clause in {phrase.clause for phrase in given}:
         clause.roles = [
-            (role, old.antecedent or own if own is new.antecedent else own)
-            for role, own in clause.roles
+            (role, old.antecedent or filler if filler is new.antecedent else filler)
+            for role, filler in clause.roles
         ]
     old.parent.roles = [
-        (role, new.action if own is old.action else own) for role, own in old.parent.roles
+        (role, new.action if filler is old.action else filler) for role, filler in old.parent.roles
     ]
     new.parent, new.antecedent = old.parent, old.antecedent
     start = sentence.phrases.index(taken[0])
@@ -87,19 +87,19 @@ def _movable(sentence: Sentence) -> Iterator[tuple[Any, Clause, list[Phrase]]]:
     """Dependent clauses that need nothing outside but an antecedent just before them, each with
     what another must share to take its place."""
     for clause in dict.fromkeys(phrase.clause for phrase in sentence.phrases):
-        own = [p for p in sentence.phrases if clause in (p.clause, p.clause.parent)]
-        noun, start = clause.antecedent, sentence.phrases.index(own[0])
-        fillers = {filler for phrase in own for _, filler in phrase.clause.roles}
-        if clause.parent is None or clause.action is None or not fillers <= {*own, noun}:
+        members = [p for p in sentence.phrases if clause in (p.clause, p.clause.parent)]
+        noun, start = clause.antecedent, sentence.phrases.index(members[0])
+        fillers = {filler for phrase in members for _, filler in phrase.clause.roles}
+        if clause.parent is None or clause.action is None or not fillers <= {*members, noun}:
             continue
         if noun is None:
             is_adverbial, is_infinitive = (
-                has(own[0].words[0], "conjunction"),
+                has(members[0].words[0], "conjunction"),
                 clause.action.words[0] == "to",
             )
-            yield (is_adverbial, is_infinitive), clause, own
+            yield (is_adverbial, is_infinitive), clause, members
         elif sentence.phrases[start - 1] is noun:
-            yield (noun.kind, noun.agreement), clause, own
+            yield (noun.kind, noun.agreement), clause, members
 
 
 SUBSTITUTIONS: dict[str, Substitution] = {"word": _word, "phrase": _phrase, "clause": _clause}

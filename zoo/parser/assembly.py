@@ -93,7 +93,9 @@ def _check_settings(kind: type[Subnet], settings: Mapping[str, Any]) -> None:
         if key not in known:
             hint = did_you_mean(key, known)
             raise ZooError(f"The {kind.part_name()} subnet has no setting {key!r}.{hint}")
-        types = tuple(get_origin(own) or own for own in get_args(known[key]) or [known[key]])
+        types = tuple(
+            get_origin(option) or option for option in get_args(known[key]) or [known[key]]
+        )
         if not isinstance(value, (*types, int) if float in types else types):
             raise ZooError(f"The {kind.part_name()} subnet cannot take {value!r} for {key}.")
 
@@ -105,8 +107,10 @@ def assemble(*sources: Model | str | PathLike[str]) -> Parser:
     same level, the last wins: `assemble("parser-paper", "my-roles")` swaps one subnet.
     """
     named = [
-        (f"part {place} ({own.kind})", own) if isinstance(own, Model) else (str(own), load(own))
-        for place, own in enumerate(sources, 1)
+        (f"part {place} ({source.kind})", source)
+        if isinstance(source, Model)
+        else (str(source), load(source))
+        for place, source in enumerate(sources, 1)
     ]
     chosen: dict[str, tuple[str, ParsingModel, Subnet]] = {}
     for name, model in named:

@@ -42,6 +42,6 @@ def summed_loss(
 
     apply = map_on_cores if device.type == "cpu" else map
     losses, gradients = zip(*apply(run, range(len(tasks))), strict=True)
-    flat = [own for each in gradients for own in each]
-    weights = [own for _, each in tasks for own in each]
+    flat = [gradient for of_task in gradients for gradient in of_task]
+    weights = [weight for _, of_task in tasks for weight in of_task]
     return _KnownGradients.apply(torch.stack(losses).sum(), flat, *weights)

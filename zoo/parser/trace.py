@@ -39,16 +39,18 @@ def trace(pipeline: Pipeline, sentence: str | Sequence[str]) -> Trace:
             labelling.append(pipeline.labelling_units(state))
             activations.append(pipeline.activations(state))
     hidden = {
-        name.removesuffix(".hidden"): [own[name].reshape(len(own[name]), -1) for own in activations]
+        name.removesuffix(".hidden"): [
+            step[name].reshape(len(step[name]), -1) for step in activations
+        ]
         for name in activations[0]
         if name.endswith(".hidden")
     }
-    rest = [np.zeros(len(own)) for own in hidden["phrase"]]
+    rest = [np.zeros(len(step)) for step in hidden["phrase"]]
     units = {
         unit: np.concatenate(
-            [own.get(unit, idle) for own, idle in zip(labelling, rest, strict=True)]
+            [step.get(unit, idle) for step, idle in zip(labelling, rest, strict=True)]
         )
-        for unit in dict.fromkeys(unit for own in reversed(labelling) for unit in own)
+        for unit in dict.fromkeys(unit for step in reversed(labelling) for unit in step)
     }
-    joined = {name: np.concatenate(own) for name, own in hidden.items()}
+    joined = {name: np.concatenate(steps) for name, steps in hidden.items()}
     return Trace(list(words), len(rest[0]), units, joined, pipeline.contents(state))

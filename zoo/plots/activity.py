@@ -33,7 +33,7 @@ def traces(
     title: str, units: Mapping[tuple[str, str], np.ndarray], words: Sequence[str], ticks: int
 ) -> Figure:
     """A column for each group of units, and a row for each name. A word lasts `ticks`."""
-    groups, names = (list(dict.fromkeys(own)) for own in zip(*units, strict=True))
+    groups, names = (list(dict.fromkeys(column)) for column in zip(*units, strict=True))
     total = len(next(iter(units.values())))
     across = _word_inches(words) * total / ticks * len(groups)
     size = 0.5 + max(width(name, 10) for name in names) / 72 + across, 1.1 + 0.36 * len(names)
@@ -57,8 +57,8 @@ def unit_table(trace: Trace) -> DataFrame:
     heard = trace.heard
     rows = [
         (*unit, tick + 1, heard[tick], value)
-        for unit, own in trace.units.items()
-        for tick, value in enumerate(own.tolist())
+        for unit, activity in trace.units.items()
+        for tick, value in enumerate(activity.tolist())
     ]
     return DataFrame(rows, columns=["level", "group", "unit", "tick", "word", "activation"])
 
@@ -79,12 +79,12 @@ def activity(model: Any, sentence: str | Sequence[str], level: str = "roles") ->
         words = trace.contents.get(place[0])
         return place[0] if words is None else f"[{place[1]} {isolated(short(words, 20))}]"
 
-    own = [unit for unit in trace.units if unit[0] == level and not unit[1].startswith(unused)]
-    ranked = sorted(own, key=lambda unit: -trace.units[unit].max() - trace.units[unit][-1])
+    of_level = [unit for unit in trace.units if unit[0] == level and not unit[1].startswith(unused)]
+    ranked = sorted(of_level, key=lambda unit: -trace.units[unit].max() - trace.units[unit][-1])
     kept = {unit for unit in ranked[:MOST_SHOWN] if trace.units[unit].max() >= LEAST_SHOWN}
     shown = {
         ("", re.sub(r"(?:phrase|word) (\d+)", worded, f"{unit[1]}: {unit[2]}")): trace.units[unit]
-        for unit in sorted(filter(kept.__contains__, own), key=_in_reading_order)
+        for unit in sorted(filter(kept.__contains__, of_level), key=_in_reading_order)
     }
     shown = shown or {("", "No unit is active"): np.zeros(len(trace.heard))}
     figure = traces(f"The units of the {level} level", shown, trace.words, trace.ticks)

@@ -26,13 +26,14 @@ COLUMNS = ["phrase", "text", "first_word", "last_word", "clause", "label", "rela
 
 def parse(model: Any, sentence: str | Sequence[str]) -> View:
     """The parse as nested, labelled phrases and clauses."""
-    (own,) = opened(model, Parser, "an assembled parser").predict([sentence])
-    return nested(own)
+    (parsed,) = opened(model, Parser, "an assembled parser").predict([sentence])
+    return nested(parsed)
 
 
 def _labels(parse: Parse) -> list[str]:
     labels = [
-        "" if own.modifies is None else f"→ {_head(parse, own.modifies)}" for own in parse.phrases
+        "" if phrase.modifies is None else f"→ {_head(parse, phrase.modifies)}"
+        for phrase in parse.phrases
     ]
     for number, clause in enumerate(parse.clauses):
         named = [(role.phrase, role.role) for role in clause.roles] + [(clause.action, "ACTION")]
@@ -62,8 +63,8 @@ def _heading(parse: Parse, number: int) -> str:
 
 def _within(parse: Parse, clause: int | None) -> Iterator[int]:
     """The clauses inside one, each followed by its own."""
-    for number, own in enumerate(parse.clauses):
-        if own.parent == clause:
+    for number, child in enumerate(parse.clauses):
+        if child.parent == clause:
             yield from (number, *_within(parse, number))
 
 
@@ -72,12 +73,12 @@ def _edges(parse: Parse, labels: list[str]) -> np.ndarray:
     sizes = np.array([width(short(word), WORD) + GAP for word in parse.words])
     before = np.zeros(len(sizes) + 1)
     for phrase, label in zip(parse.phrases, labels, strict=True):
-        own = sizes[phrase.start : phrase.end]
-        own += max(0, width(label, LABEL) + GAP - own.sum()) / len(own)
+        widths = sizes[phrase.start : phrase.end]
+        widths += max(0, width(label, LABEL) + GAP - widths.sum()) / len(widths)
         before[[phrase.start, phrase.end]] += 3
     for number in range(len(parse.clauses)):
         members = {number, *_within(parse, number)}
-        phrases = [own for own in parse.phrases if own.clause in members]
+        phrases = [member for member in parse.phrases if member.clause in members]
         before[[phrases[0].start, phrases[-1].end]] += INSET
     ends = np.cumsum(sizes + before[:-1])
     return np.column_stack([ends - sizes, ends])
@@ -99,18 +100,20 @@ class _Frame:
 def _frames(parse: Parse, edges: np.ndarray, parent: int | None = None) -> dict[int, _Frame]:
     """Of the clauses inside `parent`, from its second row. Neighbours share a row if they fit."""
     frames: dict[int, _Frame] = {}
-    for number in (n for n, own in enumerate(parse.clauses) if own.parent == parent):
+    for number in (n for n, child in enumerate(parse.clauses) if child.parent == parent):
         inner = _frames(parse, edges, number)
-        spans = [edges[own.start : own.end] for own in parse.phrases if own.clause == number]
-        sides = np.concatenate([*spans, *([[own.left, own.right]] for own in inner.values())])
+        spans = [
+            edges[phrase.start : phrase.end] for phrase in parse.phrases if phrase.clause == number
+        ]
+        sides = np.concatenate([*spans, *([[box.left, box.right]] for box in inner.values())])
         frame = _Frame(sides.min() - INSET, sides.max() + INSET)
         heading = width(_heading(parse, number), LABEL) * 1.03 + 2 * INSET
         frame.right = max(frame.right, frame.left + heading)
-        frame.height += max((own.top + own.height + INSET for own in inner.values()), default=0)
+        frame.height += max((box.top + box.height + INSET for box in inner.values()), default=0)
         while hit := next(filter(frame.hits, frames.values()), None):
             frame.top = hit.top + hit.height + INSET
-        for own in inner.values():
-            own.top, own.depth = own.top + frame.top + _Frame.height, own.depth + 1
+        for box in inner.values():
+            box.top, box.depth = (box.top + frame.top + _Frame.height, box.depth + 1)
         frames |= {number: frame} | inner
     return frames
 
@@ -133,7 +136,7 @@ def nested(parse: Parse, before: Parse | None = None) -> View:
         place, side = (frame.left + INSET, frame.top + 13), "right" if is_mirrored else "left"
         axis.text(*place, _heading(parse, number), size=LABEL, color="0.25", ha=side)
 
-    old = dict(zip((own.start for own in before.phrases), _labels(before), strict=True))
+    old = dict(zip((phrase.start for phrase in before.phrases), _labels(before), strict=True))
     tops: dict[int, float] = {}
     for phrase, label in zip(parse.phrases, labels, strict=True):
         span, top = edges[phrase.start : phrase.end], frames[phrase.clause].top + HEADING
@@ -148,8 +151,11 @@ def nested(parse: Parse, before: Parse | None = None) -> View:
         axis.text(edges[number].mean(), top + 17, short(word), size=WORD, ha="center", color=shade)
 
     whole = [_Frame(edges.min(), edges.max()), *frames.values()]
-    left, right = min(own.left for own in whole) - MARGIN, max(own.right for own in whole) + MARGIN
-    bottom = max(own.top + own.height for own in whole) + MARGIN
+    left, right = (
+        min(box.left for box in whole) - MARGIN,
+        max(box.right for box in whole) + MARGIN,
+    )
+    bottom = max(box.top + box.height for box in whole) + MARGIN
     axis.set(xlim=(right, left) if is_mirrored else (left, right), ylim=(bottom, -MARGIN))
     axis.set_axis_off()
     figure.set_size_inches((right - left) / 72, (bottom + MARGIN) / 72)
@@ -159,9 +165,18 @@ def nested(parse: Parse, before: Parse | None = None) -> View:
 def _table(parse: Parse, labels: list[str]) -> DataFrame:
     """It counts from 1, as the figure does."""
     rows = [
-        (n, parse.text(n), own.start, own.end, own.clause, label, clause.relation, clause.parent)
-        for n, (own, label) in enumerate(zip(parse.phrases, labels, strict=True))
-        for clause in [parse.clauses[own.clause]]
+        (
+            n,
+            parse.text(n),
+            phrase.start,
+            phrase.end,
+            phrase.clause,
+            label,
+            clause.relation,
+            clause.parent,
+        )
+        for n, (phrase, label) in enumerate(zip(parse.phrases, labels, strict=True))
+        for clause in [parse.clauses[phrase.clause]]
     ]
     table = DataFrame(rows, columns=COLUMNS).astype({"parent": "Int64"})
     table[["phrase", "first_word", "clause", "parent"]] += 1

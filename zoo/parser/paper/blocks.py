@@ -28,13 +28,18 @@ class Timeline:
         cls, classes: Sequence[Sequence[int]], ticks: Sequence[Sequence[int] | None]
     ) -> "Timeline":
         """Whole sentences, from the class of each word and how long it lasts."""
-        lasting = [own or [TICKS] * len(words) for words, own in zip(classes, ticks, strict=True)]
-        spoken = np.array([sum(own) for own in lasting])
+        lasting = [
+            durations or [TICKS] * len(words)
+            for words, durations in zip(classes, ticks, strict=True)
+        ]
+        spoken = np.array([sum(durations) for durations in lasting])
         padded = np.zeros((len(classes), 1 + max(map(len, classes))), np.int64)
         word = np.zeros((1 + spoken.max() + CLOSING_TICKS, len(classes)), np.int64)
-        for number, (words, own) in enumerate(zip(classes, lasting, strict=True)):
+        for number, (words, durations) in enumerate(zip(classes, lasting, strict=True)):
             padded[number, 1 : 1 + len(words)] = words
-            word[1 : 1 + spoken[number], number] = np.repeat(np.arange(1, 1 + len(words)), own)
+            word[1 : 1 + spoken[number], number] = np.repeat(
+                np.arange(1, 1 + len(words)), durations
+            )
         onset = np.diff(word, axis=0, prepend=0) > 0
         return cls(
             padded, word, onset, np.arange(len(word))[:, None] > spoken, spoken + CLOSING_TICKS

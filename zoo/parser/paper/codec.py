@@ -41,10 +41,12 @@ class Lexicon(WordLevel):
         at_most(
             MAX_FEATURES, max(len(features), len(self.vocabulary["roles"])), "features or roles"
         )
-        classes = {own: n for n, own in enumerate(dict.fromkeys(map(frozenset, words.values())), 1)}
-        patterns = [[feature in own for feature in features] for own in [(), *classes]]
+        classes = {
+            bundle: n for n, bundle in enumerate(dict.fromkeys(map(frozenset, words.values())), 1)
+        }
+        patterns = [[feature in bundle for feature in features] for bundle in [(), *classes]]
         self.patterns = np.array(patterns, np.float32)  # [1 + classes, features]
-        self._classes = {word: classes[frozenset(own)] for word, own in words.items()}
+        self._classes = {word: classes[frozenset(bundle)] for word, bundle in words.items()}
 
     @classmethod
     def from_corpus(cls, corpus: Corpus) -> Self:
@@ -53,7 +55,7 @@ class Lexicon(WordLevel):
             raise ZooError(
                 "The paper's parser needs a lexicon. For a treebank, use parser-treebank."
             )
-        features = sorted({feature for own in facts["lexicon"].values() for feature in own})
+        features = sorted({feature for bundle in facts["lexicon"].values() for feature in bundle})
         return cls(
             {"features": features, "roles": facts["roles"], "lexicon": dict(facts["lexicon"])}
         )
@@ -61,9 +63,9 @@ class Lexicon(WordLevel):
     def absorb(self, other: Self) -> str | None:
         if any(self.vocabulary[key] != other.vocabulary[key] for key in ("features", "roles")):
             return "their words have other features, or their clauses other roles"
-        own = self.vocabulary["lexicon"]
+        lexicon = self.vocabulary["lexicon"]
         for word, features in other.vocabulary["lexicon"].items():
-            if own.setdefault(word, features) != features:
+            if lexicon.setdefault(word, features) != features:
                 return f"they give {word!r} different features"
         self._compile()
         return None

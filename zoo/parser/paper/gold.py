@@ -61,7 +61,7 @@ class Gold:
             blocks = _assign_gates(row, gates[number, 1:], is_filler, is_content)
             if blocks is not None and _has_units_for(row["clauses"]):
                 self.fits[number] = True
-                _label(row, blocks, roles, Labels(*(own[number] for own in self.labels)))
+                _label(row, blocks, roles, Labels(*(units[number] for units in self.labels)))
         # A gate's target is computed for each tick: it is open for as long as its word lasts.
         self.gate_targets = gates[np.arange(count), timeline.word]
         self.gates = np.where(self.gate_targets == IGNORED, CLOSED, self.gate_targets)
@@ -96,7 +96,8 @@ class Gold:
 
 def _has_units_for(clauses: Sequence[Row]) -> bool:
     return len(clauses) <= CLAUSES and all(
-        own["action"] is not None and own["relation"] in (MAIN, *RELATIONS) for own in clauses
+        clause["action"] is not None and clause["relation"] in (MAIN, *RELATIONS)
+        for clause in clauses
     )
 
 
@@ -134,7 +135,7 @@ def _label(row: Row, placed: list[tuple[int, int]], roles: Sequence[str], labels
             labels.modifies[block] = blocks[phrase["modifies"]]
     for number, clause in enumerate(row["clauses"]):
         labels.roles[number, blocks[clause["action"]]] = ACTION
-        for role in (own for own in clause["roles"] if own["role"] in roles):
+        for role in (named for named in clause["roles"] if named["role"] in roles):
             labels.roles[number, blocks[role["phrase"]]] = FIRST_ROLE + roles.index(role["role"])
         if clause["parent"] is not None:
             host = clause["antecedent"]

@@ -16,13 +16,13 @@ _NEWTON_SCHULZ = 3.4445, -4.7750, 2.0315
 def _orthogonalised(matrices: Tensor) -> Tensor:
     """With all singular values near 1."""
     is_tall = matrices.shape[-2] > matrices.shape[-1]
-    own = matrices.mT if is_tall else matrices
-    own = own / (own.norm(dim=(-2, -1), keepdim=True) + 1e-12)
+    wide = matrices.mT if is_tall else matrices
+    wide = wide / (wide.norm(dim=(-2, -1), keepdim=True) + 1e-12)
     a, b, c = _NEWTON_SCHULZ
     for _ in range(5):
-        gram = own @ own.mT
-        own = a * own + (b * gram + c * gram @ gram) @ own
-    return own.mT if is_tall else own
+        gram = wide @ wide.mT
+        wide = a * wide + (b * gram + c * gram @ gram) @ wide
+    return wide.mT if is_tall else wide
 
 
 class MuonAdamW(torch.optim.AdamW):

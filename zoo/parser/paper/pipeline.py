@@ -175,7 +175,7 @@ class PaperPipeline(Pipeline):
         return Reading(state.words, state.outcomes[0], self.word_level).parse()
 
     def expectations(self, state: State) -> list[Expectation]:
-        readings = (Reading(state.words, own, self.word_level) for own in state.outcomes)
+        readings = (Reading(state.words, outcome, self.word_level) for outcome in state.outcomes)
         return [expectation for reading in readings for expectation in reading.expectations()]
 
     def activations(self, state: State) -> dict[str, np.ndarray]:
@@ -208,4 +208,7 @@ class PaperPipeline(Pipeline):
 
     def contents(self, state: State) -> dict[str, str]:
         held = Reading(state.words, state.outcomes[0], self.word_level).held
-        return {f"phrase {n + 1}": " ".join(state.words[i] for i in own) for n, own in held.items()}
+        return {
+            f"phrase {n + 1}": " ".join(state.words[i] for i in indices)
+            for n, indices in held.items()
+        }

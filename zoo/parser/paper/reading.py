@@ -26,8 +26,8 @@ class Outcome(NamedTuple):
 class Reading:
     def __init__(self, words: Sequence[str], outcome: Outcome, lexicon: Lexicon) -> None:
         self.words, self.outcome, self.lexicon = list(words), outcome, lexicon
-        held = ([word - 1 for word in own if word] for own in outcome.slots[:BLOCKS].tolist())
-        self.held = {block: own for block, own in enumerate(held) if own}
+        held = ([word - 1 for word in slots if word] for slots in outcome.slots[:BLOCKS].tolist())
+        self.held = {block: slots for block, slots in enumerate(held) if slots}
         heads = outcome.slots[np.arange(BLOCKS), outcome.heads.argmax(1)].tolist()
         self.heads = [word - 1 for word in heads]
         # The network may drop a block as a false start, but only one that is said again.
@@ -36,10 +36,10 @@ class Reading:
         self.keys = outcome.clauses[self.blocks, :CLAUSES].argmax(1).tolist()
 
     def _is_repeated(self, block: int) -> bool:
-        own, following = (
+        said, following = (
             [self.words[i].lower() for i in self.held.get(b, ())] for b in (block, block + 1)
         )
-        return own == following[: len(own)]
+        return said == following[: len(said)]
 
     def _refusal(self) -> str | None:
         slots, features = self.outcome.slots, self.lexicon.features
@@ -57,7 +57,7 @@ class Reading:
         ]
         if spoken and {".", "!", "?"} & {*self.words[spoken[0] : spoken[-1]]}:
             return "It has more than one sentence, which is this parser's limit."
-        placed = {index for own in self.held.values() for index in own}
+        placed = {index for indices in self.held.values() for index in indices}
         for index in spoken:
             if index not in placed and self.lexicon.is_content(self.words[index]):
                 return f"No gate opened for {self.words[index]!r}: it does not fit the grammar."
@@ -78,8 +78,8 @@ class Reading:
             action = filled.pop(ACTION, None)
             roles = [Role(names[label - FIRST_ROLE], phrase) for label, phrase in filled.items()]
             roles.sort(key=lambda role: role.phrase)
-            is_own = action is not None and self.keys[action] == key
-            drafts[key] = Draft(action if is_own else None, roles, *self._host(key))
+            is_member = action is not None and self.keys[action] == key
+            drafts[key] = Draft(action if is_member else None, roles, *self._host(key))
         return Parse(put_together(self.words, spans, modifies, self.keys, drafts))
 
     def _filled(self, key: int) -> dict[int, int]:

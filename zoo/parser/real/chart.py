@@ -50,15 +50,15 @@ def gold_places(row: Row) -> list[int]:
     actions = {clause["action"] for clause in row["clauses"]}
     for number, phrase in enumerate(row["phrases"]):
         start, head, end = phrase["start"], phrase["head"], phrase["end"]
-        own = ACTION if number in actions else HEAD
-        places[start:end] = [BEFORE] * (head - start) + [own] + [AFTER] * (end - head - 1)
+        place = ACTION if number in actions else HEAD
+        places[start:end] = [BEFORE] * (head - start) + [place] + [AFTER] * (end - head - 1)
     return places
 
 
 def gold_links(row: Row, roles: Mapping[tuple[str, str | None], int], links: np.ndarray) -> None:
     """Fills in the rows of one text. Phrases of a clause without a verb follow one another."""
     clauses = row["clauses"]
-    tops = {n: own["action"] for n, own in enumerate(clauses) if own["action"] is not None}
+    tops = {n: clause["action"] for n, clause in enumerate(clauses) if clause["action"] is not None}
     latest: dict[int, int] = {}
     for number, phrase in enumerate(row["phrases"]):
         clause = phrase["clause"]
@@ -96,17 +96,17 @@ def read_chart(
     keys: list[int] = []
     modifies: list[int | None] = []
     drafts = {}
-    for number, own in enumerate(links):
-        step = own[ANCHOR]
+    for number, steps in enumerate(links):
+        step = steps[ANCHOR]
         keys.append(keys[number + step] if step < 0 else number + step)
-        modifies.append(number + own[MODIFIES] if own[MODIFIES] else None)
+        modifies.append(number + steps[MODIFIES] if steps[MODIFIES] else None)
         if not step:
-            filled = sorted((s, column) for column, s in enumerate(own[ROLES:]) if s)
+            filled = sorted((s, column) for column, s in enumerate(steps[ROLES:]) if s)
             drafts[number] = Draft(
                 number if places[spans[number][2]] == ACTION else None,
                 [Role(roles[column][0], number + s, roles[column][1]) for s, column in filled],
-                RELATIONS[own[RELATION]],
-                number + own[HOST] if own[HOST] else None,
+                RELATIONS[steps[RELATION]],
+                number + steps[HOST] if steps[HOST] else None,
             )
     if start is not None:  # words that still wait for their head
         last = max(index for index in range(start, len(places)) if places[index] != OUTSIDE)

@@ -125,7 +125,7 @@ class TreebankSubnet(_ForTreebanks, Subnet):
         if not 0 <= lookahead <= MAX_LOOKAHEAD:
             raise ZooError(f"lookahead must be from 0 to {MAX_LOOKAHEAD}, not {lookahead}.")
         if len(reach := self.hparams["reach"]) != 2 or not all(
-            isinstance(own, int) and 2 <= own <= 100 for own in reach
+            isinstance(phrases, int) and 2 <= phrases <= 100 for phrases in reach
         ):
             raise ZooError(f"reach must be two whole numbers from 2 to 100, not {reach}.")
         self.restore()

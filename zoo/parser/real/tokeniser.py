@@ -85,7 +85,9 @@ def _folded(word: str) -> str:
 class Tokeniser:
     def __init__(self, conventions: Mapping[str, Any]) -> None:
         contractions = conventions["contractions"].items()
-        self.contractions = {token: own for token, own in contractions if len(own) <= _MOST_PIECES}
+        self.contractions = {
+            token: words for token, words in contractions if len(words) <= _MOST_PIECES
+        }
         self.endings, self.beginnings = (
             sorted(conventions[name], key=len, reverse=True) for name in ("endings", "beginnings")
         )
@@ -145,11 +147,15 @@ class Tokeniser:
     def _cut(self, word: str) -> int:
         first = word[: word.find("'") + 1]
         # "lorsqu'" goes like "qu'", but one letter is too little to go by, as in "O'Neil".
-        if any(first == own or (own[2:] and first.endswith(own)) for own in self.beginnings):
+        if any(
+            first == start or (start[2:] and first.endswith(start)) for start in self.beginnings
+        ):
             return len(first) % len(word)
         if word[-1] in ".'":
             return len(word) - 1
-        return next((len(word) - len(own) for own in self.endings if word.endswith(own)), 0)
+        return next(
+            (len(word) - len(ending) for ending in self.endings if word.endswith(ending)), 0
+        )
 
 
 def _spelled_like(token: str, pieces: list[str]) -> Iterator[str]:

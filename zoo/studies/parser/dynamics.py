@@ -57,9 +57,11 @@ def _claims(units: dict[tuple[str, str, str], np.ndarray]) -> Iterator[Claim]:
         return {role: after(word, "roles", "Clause 1, phrase 1", role) for role in roles}
 
     def leading(statement: str, word: str, role: str) -> Claim:
-        own = first_phrase(word)
-        listed = ", ".join(f"{name} {value:.2f}" for name, value in own.items())
-        return Claim(statement, f'After "{word}": {listed}.', [own[role] == max(own.values())])
+        labels = first_phrase(word)
+        listed = ", ".join(f"{name} {value:.2f}" for name, value in labels.items())
+        return Claim(
+            statement, f'After "{word}": {listed}.', [labels[role] == max(labels.values())]
+        )
 
     yield mapped("The first determiner already suggests an embedded clause.", "The", 2, range(2, 5))
     yield mapped('"ate" settles an embedded clause of three phrases.', "ate", 2, range(2, 5), 0.75)

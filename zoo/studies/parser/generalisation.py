@@ -41,7 +41,7 @@ def _tests(pair: Pair) -> dict[str, list[Row]]:
         sentences = substituted(pair.data.trees["train"], kind, rng, TRIES)
         rows = (paper_row(sentence) for sentence in sentences if sentence.fits())
         novel = {pattern(row["words"]): row for row in rows}
-        tests[f"{kind} substituted"] = [row for own, row in novel.items() if own not in known]
+        tests[f"{kind} substituted"] = [row for key, row in novel.items() if key not in known]
     return tests | {NEW: pair.rows("test")}
 
 
@@ -57,9 +57,9 @@ def _subnets(parser: PaperParser, rows: list[Row]) -> Iterator[dict[str, Any]]:
 def _records(pair: Pair) -> list[dict[str, Any]]:
     records, tests = [], _tests(pair)
     for model, parser in pair.parsers.items():
-        own = [{"test": test, **measured(parser, rows)} for test, rows in tests.items()]
-        own += _subnets(parser, tests[NEW])
-        records += [{"model": model, "seed": pair.seed, **record} for record in own]
+        measures = [{"test": test, **measured(parser, rows)} for test, rows in tests.items()]
+        measures += _subnets(parser, tests[NEW])
+        records += [{"model": model, "seed": pair.seed, **record} for record in measures]
     return records
 
 
@@ -67,7 +67,8 @@ def run(settings: Any) -> Findings:
     results = DataFrame(each_pair(_records, settings)).dropna()
     is_part = results.test.str.contains("subnet")
     whole, parts = (
-        estimates(results[own], ["test", "model"], ["accuracy"]) for own in (~is_part, is_part)
+        estimates(results[chosen], ["test", "model"], ["accuracy"])
+        for chosen in (~is_part, is_part)
     )
     return Findings(
         results,
@@ -98,8 +99,8 @@ def _claims(results: DataFrame) -> Iterator[Claim]:
         ("phrase", "Substituting a phrase causes only some errors.", 0.75),
         ("clause", "Interchanging the clauses of familiar sentences works quite well.", 0.75),
     ]:
-        if own := shared.get(f"{kind} substituted"):
-            yield Claim(statement, f"{own}; {least} counts.", [own.mean >= least])
+        if estimate := shared.get(f"{kind} substituted"):
+            yield Claim(statement, f"{estimate}; {least} counts.", [estimate.mean >= least])
     gain = lead(results[results.test == NEW], SHARED, UNSHARED)
     yield Claim(
         "Weight sharing helps with novel sentences.",

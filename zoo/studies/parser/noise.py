@@ -32,10 +32,10 @@ SAMPLE = 500
 
 def _corrupted(rows: list[Row], rng: Random) -> Iterator[tuple[dict[str, str], list[Row]]]:
     for clauses in SINGLE, SEVERAL:
-        own = [row for row in rows if (len(row["clauses"]) == 1) == (clauses == SINGLE)]
-        yield {"noise": CLEAN, "clauses": clauses}, own[:SAMPLE]
+        chosen = [row for row in rows if (len(row["clauses"]) == 1) == (clauses == SINGLE)]
+        yield {"noise": CLEAN, "clauses": clauses}, chosen[:SAMPLE]
         for name, noise in NOISES.items():
-            changed = [new for row in own[: 4 * SAMPLE] if (new := noise(row, rng)) != row]
+            changed = [new for row in chosen[: 4 * SAMPLE] if (new := noise(row, rng)) != row]
             yield {"noise": name, "clauses": clauses}, changed[:SAMPLE]
 
 
@@ -55,8 +55,8 @@ def _records(pair: Pair) -> list[dict[str, Any]]:
 def run(settings: Any) -> Findings:
     results = DataFrame(each_pair(_records, settings)).dropna()
     tables, figures = {}, {}
-    for sentences, own in results.groupby("sentences", sort=False):
-        wide = own.pivot_table("accuracy", ["noise", "model", "seed"], "clauses", sort=False)
+    for sentences, group in results.groupby("sentences", sort=False):
+        wide = group.pivot_table("accuracy", ["noise", "model", "seed"], "clauses", sort=False)
         wide.columns = [f"{name}_clause{'s' * (name == SEVERAL)}" for name in wide.columns]
         table = estimates(wide.reset_index(), ["noise", "model"], list(wide.columns))
         title = f"Whole parses right, on corrupted {sentences} sentences"
@@ -65,10 +65,10 @@ def run(settings: Any) -> Findings:
 
 
 def _claims(results: DataFrame) -> Iterator[Claim]:
-    own = results[(results.model == SHARED) & (results.sentences == TRAINING)]
+    seen = results[(results.model == SHARED) & (results.sentences == TRAINING)]
 
     def accuracy(noise: str, *clauses: str) -> Estimate:
-        rows = own[(own.noise == noise) & own.clauses.isin(clauses or (SINGLE, SEVERAL))]
+        rows = seen[(seen.noise == noise) & seen.clauses.isin(clauses or (SINGLE, SEVERAL))]
         right, count = (
             (rows.accuracy * rows["count"]).groupby(rows.seed),
             rows.groupby("seed")["count"],

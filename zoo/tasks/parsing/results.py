@@ -134,8 +134,8 @@ class Parse:
         for number, phrase in enumerate(self.phrases):
             members[phrase.clause].append(number)
         lines = (
-            f"  Clause {number}: {' '.join(self._pieces(clause, own))}"
-            for number, (clause, own) in enumerate(zip(self.clauses, members, strict=True), 1)
+            f"  Clause {number}: {' '.join(self._pieces(clause, phrases))}"
+            for number, (clause, phrases) in enumerate(zip(self.clauses, members, strict=True), 1)
         )
         return "\n".join([" ".join(self.words), *lines])
 
@@ -181,13 +181,13 @@ def put_together(
         Phrase(start, end, head, numbers[key], host)
         for (start, end, head), key, host in zip(spans, keys, _as_tree(modifies), strict=True)
     ]
-    own = [drafts[key] for key in numbers]
-    parents = _as_tree([None if d.host is None else phrases[d.host].clause for d in own])
+    in_order = [drafts[key] for key in numbers]
+    parents = _as_tree([None if d.host is None else phrases[d.host].clause for d in in_order])
     clauses = [
         Clause(action, roles, MAIN, None, None)
         if parent is None
         else Clause(action, roles, relation, parent, host if relation == RELATIVE else None)
-        for (action, roles, relation, host), parent in zip(own, parents, strict=True)
+        for (action, roles, relation, host), parent in zip(in_order, parents, strict=True)
     ]
     return Structure(words, phrases, clauses)
 

@@ -22,7 +22,11 @@ def facts_of(parse: Row) -> dict[str, set[Any]]:
     heads = {number: phrase["head"] for number, phrase in enumerate(phrases)}
     # A clause is known by its action, or else by its first phrase.
     names = {phrase["clause"]: phrase["head"] for phrase in reversed(phrases)}
-    names |= {n: heads[own["action"]] for n, own in enumerate(clauses) if own["action"] is not None}
+    names |= {
+        n: heads[clause["action"]]
+        for n, clause in enumerate(clauses)
+        if clause["action"] is not None
+    }
     return {
         "phrase": {(phrase["start"], phrase["end"]) for phrase in phrases},
         "head": set(heads.values()),
@@ -33,12 +37,19 @@ def facts_of(parse: Row) -> dict[str, set[Any]]:
             for role in clause["roles"]
         },
         "attachment": {
-            (own["head"], heads[own["modifies"]]) for own in phrases if own["modifies"] is not None
+            (phrase["head"], heads[phrase["modifies"]])
+            for phrase in phrases
+            if phrase["modifies"] is not None
         },
         "interclause": {
-            (names[number], own["relation"], names[own["parent"]], heads.get(own["antecedent"]))
-            for number, own in enumerate(clauses)
-            if own["parent"] is not None
+            (
+                names[number],
+                clause["relation"],
+                names[clause["parent"]],
+                heads.get(clause["antecedent"]),
+            )
+            for number, clause in enumerate(clauses)
+            if clause["parent"] is not None
         },
     }
 
@@ -66,7 +77,9 @@ def role_links(parse: Row) -> set[RoleLink]:
 
 def count_role_links(links: Iterable[RoleLink], gold: Row) -> tuple[int, int, int]:
     """How many are right, found and wanted. Only gold verbs count, and each argument once."""
-    spans = {(own["verb"], own["role"]): own["words"] for own in gold["arguments"]}
+    spans = {
+        (argument["verb"], argument["role"]): argument["words"] for argument in gold["arguments"]
+    }
     counted = [link for link in links if gold["tags"][link[0]].partition(" ")[0] == "VERB"]
     right = {(verb, role) for verb, role, head in counted if head in spans.get((verb, role), ())}
     return len(right), len(counted), len(spans)
