@@ -46,7 +46,7 @@ _VERBS = {
 
 
 class Filler(NamedTuple):
-    """A phrase that fills a role away from its usual place, for a noun: "who", for "the man"."""
+    """A filler takes a noun's role away from its usual place: "who", for "the man"."""
 
     phrase: Phrase
     noun: Phrase
@@ -129,7 +129,7 @@ class Generator(Phrases):
         raise DeadEndError
 
     def _slots(self, frame: str, verb: Verb, is_passive: bool) -> list[Slot]:
-        """The subject's first."""
+        """Returns the slots that the verb must fill, with that of the subject first."""
         by = [_BY] if self.chance(0.55) else []
         if frame == "ditransitive" and self.chance(0.5):
             return [_RECIPIENT, _GIFT, *by] if is_passive else [_AGENT, _RECIPIENT, _GIFT]
@@ -238,7 +238,7 @@ def _places(slots: list[Slot], gap: Filler) -> list[Slot]:
 
 
 def _runs_together(first: Phrase, second: Phrase) -> bool:
-    """Whether a listener would take the two for one phrase, which a gate cannot undo."""
+    """Tells whether a listener would take the two for one phrase, which a gate cannot undo."""
     last, word = first.words[-1], second.words[0]
     if has(last, "to"):
         return has(word, "to", "base", "determiner", "adjective", "noun", "pronoun")

@@ -39,7 +39,7 @@ def split_of(words: list[str]) -> str | None:
 
 
 def paper_row(sentence: Sentence) -> Row:
-    """With only the roles that the paper's parser has units for."""
+    """Returns the sentence as a row, with only the roles that the paper's parser has units for."""
     row = sentence.to_row()
     for clause in row["clauses"]:
         clause["roles"] = [

@@ -123,7 +123,7 @@ COUNT_NOUNS = {
 
 @cache
 def lexicon() -> dict[str, list[str]]:
-    """Each word, in lower case, with its features. Words with the same features form a class."""
+    """Returns each word, in lower case, with its features. Equal features make a class."""
     words: dict[str, set[str]] = defaultdict(set)
     for kind, nouns in COUNT_NOUNS.items():
         for noun in nouns:
@@ -144,7 +144,7 @@ def lexicon() -> dict[str, list[str]]:
 
 @cache
 def words_with(*features: str) -> list[str]:
-    """Of the words that are neither nouns nor verbs."""
+    """Returns the words with these features, among those that are neither nouns nor verbs."""
     return [
         w
         for names, words in OTHERS.items()
@@ -154,7 +154,7 @@ def words_with(*features: str) -> list[str]:
 
 
 def has(word: str, *features: str) -> bool:
-    """Whether the word has any of these."""
+    """Tells whether the word has any of these features."""
     return any(feature in features for feature in lexicon().get(word.lower(), ()))
 
 
@@ -164,7 +164,7 @@ def _word_class(word: str) -> str:
 
 
 def with_other_ids(words: list[str], rng: Random) -> list[str]:
-    """Each word replaced by one of its class."""
+    """Replaces each word by one of its class."""
     return [rng.choice(_members(_word_class(word))) for word in words]
 
 
@@ -174,5 +174,5 @@ def _members(word_class: str) -> list[str]:
 
 
 def pattern(words: list[str]) -> str:
-    """The sentence as the network sees it: its words' classes, without their IDs."""
+    """Returns the sentence as the network sees it: its words' classes, without their IDs."""
     return " ".join(map(_word_class, words))

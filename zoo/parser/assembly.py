@@ -24,7 +24,7 @@ class Parser(ParsingModel):
     subnet_classes: ClassVar[Sequence[type[Subnet]]]
 
     def make_parts(self) -> None:
-        """From the hyperparameter that bears each one's name."""
+        """Makes each subnet from the hyperparameter that bears its name."""
         self.require()
         classes = {kind.part_name(): kind for kind in self.subnet_classes}
         is_joint = self.hparams[JOINT] is not None
@@ -53,7 +53,7 @@ class Parser(ParsingModel):
         return list(self.parts.values())  # type: ignore[arg-type]
 
     def part(self, name: str) -> Subnet:
-        """A copy of one subnet that stands alone, to save, score or train further."""
+        """Returns a copy of one subnet that stands alone, to save, score or train further."""
         self.require_vocabulary()
         if name not in self.parts:
             raise ZooError(f"There is no subnet {name!r}. The parts are {', '.join(self.parts)}.")
@@ -64,7 +64,7 @@ class Parser(ParsingModel):
         return part
 
     def tokenise(self, text: str) -> list[str]:
-        """The words that `predict` finds in a string."""
+        """Returns the words that `predict` finds in a string."""
         self.require_vocabulary()
         return self.word_level.tokenise(text)
 
@@ -72,11 +72,11 @@ class Parser(ParsingModel):
         return Stream(self.pipeline)
 
     def trace(self, sentence: str | Sequence[str]) -> Trace:
-        """Each unit's activity, tick by tick."""
+        """Returns each unit's activity, tick by tick."""
         return trace(self.pipeline, sentence)
 
     def predict(self, inputs: Iterable[str | Sequence[str]]) -> list[Parse]:
-        """One parse for each input, which is a string or a list of words."""
+        """Returns one parse for each input, which is a string or a list of words."""
         return self.pipeline.predict(inputs)
 
 

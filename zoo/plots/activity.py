@@ -32,7 +32,7 @@ def _name_words(axis: Any, words: Sequence[str], ticks: int, total: int) -> None
 def traces(
     title: str, units: Mapping[tuple[str, str], np.ndarray], words: Sequence[str], ticks: int
 ) -> Figure:
-    """A column for each group of units, and a row for each name. A word lasts `ticks`."""
+    """Draws a column for each group of units, and a row for each name. A word lasts `ticks`."""
     groups, names = (list(dict.fromkeys(column)) for column in zip(*units, strict=True))
     total = len(next(iter(units.values())))
     across = _word_inches(words) * total / ticks * len(groups)
@@ -64,7 +64,7 @@ def unit_table(trace: Trace) -> DataFrame:
 
 
 def activity(model: Any, sentence: str | Sequence[str], level: str = "roles") -> View:
-    """The most active labelling units of one level. The table has all units of all levels."""
+    """Shows the most active labelling units of one level. The table has those of all levels."""
     if level not in LEVELS:
         raise ZooError(f"There is no level {level!r}. The levels are {', '.join(LEVELS)}.")
     parser = opened(model, Parser, "an assembled parser")
@@ -96,7 +96,7 @@ def _in_reading_order(unit: Sequence[str]) -> list[int]:
 
 
 def hidden(model: Any, sentence: str | Sequence[str]) -> View:
-    """Each subnet's hidden units, in the order of the tick at which they are most active."""
+    """Shows each subnet's hidden units, in the order of the tick at which they are most active."""
     trace = opened(model, Parser, "an assembled parser").trace(sentence)
     total, count = len(trace.heard), len(trace.hidden)
     size = max(6, 1.8 + _word_inches(trace.words) * total / trace.ticks), 0.9 + 1.5 * count

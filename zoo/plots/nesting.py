@@ -25,7 +25,7 @@ COLUMNS = ["phrase", "text", "first_word", "last_word", "clause", "label", "rela
 
 
 def parse(model: Any, sentence: str | Sequence[str]) -> View:
-    """The parse as nested, labelled phrases and clauses."""
+    """Draws the parse as nested, labelled phrases and clauses."""
     (parsed,) = opened(model, Parser, "an assembled parser").predict([sentence])
     return nested(parsed)
 
@@ -48,7 +48,7 @@ def _head(parse: Parse, phrase: int) -> str:
 
 
 def _heading(parse: Parse, number: int) -> str:
-    """With its link, and the roles that it gives to what lies outside it."""
+    """Names a clause, its link, and the roles that it gives to phrases outside it."""
     clause = parse.clauses[number]
     link = "" if clause.antecedent is None else f" to {_head(parse, clause.antecedent)}"
     parts = [f"Clause {number + 1}, {clause.relation}{link}"]
@@ -62,7 +62,7 @@ def _heading(parse: Parse, number: int) -> str:
 
 
 def _within(parse: Parse, clause: int | None) -> Iterator[int]:
-    """The clauses inside one, each followed by its own."""
+    """Yields the clauses inside one, each followed by those inside it."""
     for number, child in enumerate(parse.clauses):
         if child.parent == clause:
             yield from (number, *_within(parse, number))
@@ -98,7 +98,7 @@ class _Frame:
 
 
 def _frames(parse: Parse, edges: np.ndarray, parent: int | None = None) -> dict[int, _Frame]:
-    """Of the clauses inside `parent`, from its second row. Neighbours share a row if they fit."""
+    """Frames the clauses inside `parent`, below its first row. Neighbours may share a row."""
     frames: dict[int, _Frame] = {}
     for number in (n for n, child in enumerate(parse.clauses) if child.parent == parent):
         inner = _frames(parse, edges, number)

@@ -15,7 +15,7 @@ TICKS, CLOSING_TICKS = 3, 8  # of a word, and of the silence after the last one
 
 @dataclass(slots=True)
 class Timeline:
-    """What the Word level presents to some sentences. Tick 0 is the one before."""
+    """A timeline says which word of each sentence is heard at each tick, from tick 1 on."""
 
     classes: np.ndarray  # [sentences, 1 + words]: the syntactic and semantic part of each word
     word: np.ndarray  # [1 + ticks, sentences]: the number of the word, which acts as its ID part
@@ -27,7 +27,7 @@ class Timeline:
     def of(
         cls, classes: Sequence[Sequence[int]], ticks: Sequence[Sequence[int] | None]
     ) -> "Timeline":
-        """Whole sentences, from the class of each word and how long it lasts."""
+        """Lays out whole sentences, from the class of each word and how long it lasts."""
         lasting = [
             durations or [TICKS] * len(words)
             for words, durations in zip(classes, ticks, strict=True)
@@ -46,14 +46,17 @@ class Timeline:
         )
 
     def classes_of(self, words: np.ndarray) -> np.ndarray:
-        """`words` is [ticks, sentences, ...]."""
+        """Returns the classes of the words with these numbers, [ticks, sentences, ...]."""
         sentences = np.arange(len(self.classes)).reshape(-1, *[1] * (words.ndim - 2))
         return self.classes[sentences, words]
 
 
 def gated(slots: np.ndarray, gate: np.ndarray, word: np.ndarray) -> np.ndarray:
-    """[sentences, ALL_BLOCKS, GATES] after a tick. Writing a slot empties the later ones of its
-    block, so a phrase that starts again leaves nothing behind."""
+    """Returns the slots, [sentences, ALL_BLOCKS, GATES], after a tick.
+
+    Writing a slot empties the later ones of its block, so a phrase that starts again leaves nothing
+    behind.
+    """
     block, slot = np.divmod(gate[:, None, None], GATES)
     is_open = (np.arange(ALL_BLOCKS)[:, None] == block) & (word[:, None, None] > 0)
     written = np.where(np.arange(GATES) == slot, word[:, None, None], EMPTY)
@@ -62,7 +65,7 @@ def gated(slots: np.ndarray, gate: np.ndarray, word: np.ndarray) -> np.ndarray:
 
 @dataclass(slots=True)
 class Blocks:
-    """What learning units see of the blocks: the classes in their slots, and never an ID."""
+    """Learning units see the classes of the words in the blocks' slots, and never an ID."""
 
     contents: np.ndarray  # [distinct, SLOTS]; the first is the empty block
     held: np.ndarray  # [1 + ticks, sentences, ALL_BLOCKS]: indexes `contents`

@@ -37,7 +37,7 @@ class Labels(NamedTuple):
 
 
 class Gold:
-    """`is_filler` and `is_content` tell of a word what the lexicon says."""
+    """Gold holds the targets of some sentences. `is_filler` and `is_content` ask the lexicon."""
 
     def __init__(
         self,
@@ -72,7 +72,7 @@ class Gold:
         self.blocks = Blocks.of(self.slots, timeline)
 
     def mapping(self, rng: np.random.Generator | None = None) -> np.ndarray:
-        """[1 + ticks, sentences, BLOCKS]: each block's clause, from when it is filled.
+        """Returns each block's clause from when it is filled, as [1 + ticks, sentences, BLOCKS].
 
         With `rng`, some blocks begin in a wrong clause, as in the real Clause Structure level.
         """

@@ -14,7 +14,7 @@ _NEWTON_SCHULZ = 3.4445, -4.7750, 2.0315
 
 
 def _orthogonalised(matrices: Tensor) -> Tensor:
-    """With all singular values near 1."""
+    """Returns the matrices with all their singular values brought near 1."""
     is_tall = matrices.shape[-2] > matrices.shape[-1]
     wide = matrices.mT if is_tall else matrices
     wide = wide / (wide.norm(dim=(-2, -1), keepdim=True) + 1e-12)

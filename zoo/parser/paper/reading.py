@@ -83,7 +83,7 @@ class Reading:
         return Parse(put_together(self.words, spans, modifies, self.keys, drafts))
 
     def _filled(self, key: int) -> dict[int, int]:
-        """Each label that wins on some phrase, with the phrase where it is strongest."""
+        """Returns each label that wins on some phrase, with the phrase where it is strongest."""
         chances = self.outcome.roles[key, self.blocks]
         labels = chances.argmax(1).tolist()
         order = np.argsort(chances.max(1), kind="stable").tolist()
@@ -97,7 +97,7 @@ class Reading:
         return RELATIONS[relation], self.blocks.index(block)
 
     def expectations(self) -> list[Expectation]:
-        """Labels that are active on blocks that are still empty."""
+        """Returns the labels that are active on blocks that are still empty."""
         names = ["", "ACTION", *self.lexicon.vocabulary["roles"]]
         empty = [block for block in range(BLOCKS) if block not in self.held]
         return [

@@ -27,7 +27,7 @@ ANCHOR, MODIFIES, HOST, RELATION, ROLES = range(5)
 
 @dataclass(slots=True)
 class Chart:
-    """The phrases of one or more texts, in a row.
+    """A chart holds the phrases of one or more texts, in a row.
 
     A phrase's anchor is its clause's action, or else an earlier phrase of its clause. A phrase
     without an anchor stands for its clause, and holds the clause's host and roles.
@@ -40,7 +40,7 @@ class Chart:
 
     @classmethod
     def empty(cls, places: np.ndarray, texts: np.ndarray, roles: int) -> "Chart":
-        """From the place and the text of each phrase's head."""
+        """Makes a chart without links, from the place and the text of each phrase's head."""
         first, stop = texts.searchsorted(texts), texts.searchsorted(texts, "right")
         return cls(first, stop, places == ACTION, np.zeros((len(texts), ROLES + roles), np.int64))
 
@@ -82,7 +82,7 @@ def gold_links(row: Row, roles: Mapping[tuple[str, str | None], int], links: np.
 def read_chart(
     words: list[str], places: Sequence[int], links: Sequence[Sequence[int]], roles: Sequence[Any]
 ) -> Structure:
-    """The parse of one text. `roles` holds the name and the label of each column of roles."""
+    """Returns the parse of one text. `roles` holds the name and label of each column of roles."""
     spans: list[list[int]] = []
     start = None
     for index, place in enumerate(places):

@@ -29,7 +29,7 @@ _LEAST_COUNT, _MOST_PIECES = 3, 20
 def learn_conventions(
     tagged: Iterable[tuple[str, str]], contractions: Mapping[str, list[str]]
 ) -> dict[str, Any]:
-    """What a treebank's words, each with its tag, show of how it was cut."""
+    """Returns what a treebank's words, each with its tag, show of how it was cut."""
     pairs = [(_folded(word), tag.startswith("PRON")) for word, tag in tagged]
     counts, pronouns = (
         Counter(word for word, _ in pairs),

@@ -13,7 +13,7 @@ _TABLE = "word_embeddings.weight"
 
 
 def distil(source: str, size: int) -> tuple[list[str], Tensor]:
-    """The pieces, and their principal components as 8-bit integers.
+    """Returns the pieces, and their principal components as 8-bit integers.
 
     `source` is a hub id or a folder of an uncased BERT-like model.
     """

@@ -43,7 +43,7 @@ class Pair(NamedTuple):
 def each_pair(
     measure: Callable[[Pair], list[dict[str, Any]]], settings: Any
 ) -> list[dict[str, Any]]:
-    """The records that `measure` makes of each seed's parsers."""
+    """Returns the records that `measure` makes of each seed's parsers."""
     if not settings.data.held_out:
         raise ZooError("A study needs test sentences. Raise --data.held_out.")
     seeds = range(settings.seed * settings.networks, (settings.seed + 1) * settings.networks)
@@ -72,6 +72,6 @@ def measured(model: ParsingModel, rows: list[Row]) -> dict[str, Any]:
 
 
 def lead(results: DataFrame, model: str, rival: str) -> Estimate:
-    """Of the mean accuracy over these results, seed by seed."""
+    """Estimates the model's lead over its rival in mean accuracy, paired by seed."""
     means = results.groupby(["model", "seed"]).accuracy.mean()
     return Estimate.of(means[model] - means[rival])

@@ -106,7 +106,7 @@ class Parse:
         return self._structure.clauses
 
     def text(self, phrase: int) -> str:
-        """The words of the phrase with this index."""
+        """Returns the words of the phrase with this index."""
         return " ".join(self.words[self.phrases[phrase].start : self.phrases[phrase].end])
 
     def to_dict(self) -> dict[str, Any]:
@@ -127,7 +127,7 @@ class Parse:
         return f"Parse({self.to_dict()})"
 
     def __str__(self) -> str:
-        """The sentence, then a line for each clause, as in the paper's Figure 2."""
+        """Shows the sentence, then a line for each clause, as in the paper's Figure 2."""
         if self.error is not None:
             return f"{' '.join(self.words)[:200]}\n  refused: {self.error}"
         members: list[list[int]] = [[] for _ in self.clauses]

@@ -65,7 +65,7 @@ def agreement(pairs: Iterable[tuple[Row, Row]], levels: Collection[str]) -> dict
 
 
 def role_links(parse: Row) -> set[RoleLink]:
-    """The action's head, AGENT or PATIENT, and the argument's head."""
+    """Returns each link as the action's head, AGENT or PATIENT, and the argument's head."""
     heads = [phrase["head"] for phrase in parse["phrases"]]
     return {
         (heads[clause["action"]], role["role"], heads[role["phrase"]])
@@ -76,7 +76,7 @@ def role_links(parse: Row) -> set[RoleLink]:
 
 
 def count_role_links(links: Iterable[RoleLink], gold: Row) -> tuple[int, int, int]:
-    """How many are right, found and wanted. Only gold verbs count, and each argument once."""
+    """Counts the links that are right, found and wanted, for gold verbs and each argument once."""
     spans = {
         (argument["verb"], argument["role"]): argument["words"] for argument in gold["arguments"]
     }
