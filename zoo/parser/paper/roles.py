@@ -32,7 +32,7 @@ class RoleModule(nn.Module):
         ticks = asked[:, None, :, None].expand(-1, BLOCKS, -1, hidden.shape[3])
         then = hidden.gather(0, ticks).transpose(1, 2)  # [times, columns, BLOCKS, units]
         seeks, offers = self.to_attachment(OUTPUT_GAIN * then).chunk(2, -1)
-        return hidden, roles, seeks @ offers.mT + by_distance(self.by_distance)
+        return hidden, roles, seeks @ offers.transpose(2, 3) + by_distance(self.by_distance)
 
 
 class RolesNetwork(UpperNetwork):
