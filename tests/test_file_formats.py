@@ -75,7 +75,7 @@ def test_a_zip_must_hold_one_file(tmp_path):
 
 def test_a_workbook_with_several_sheets_needs_the_name_of_one(tmp_path):
     nouns = [("lemma", "SG", "PL"), ('"a', '"a', '"at\n"et')]
-    path = write_workbook(tmp_path / "a.xlsx", Empty=[], Nouns=nouns)
+    path = write_workbook(tmp_path / "a.xlsx", Empty=[], Notes=[["Read me"]], Nouns=nouns)
     assert read_unimorph(path)["form"] == ['"a', '"at', '"et']
     path = write_workbook(tmp_path / "b.xlsx", Nouns=nouns, Verbs=[("ka", "kan", "V;1")])
     with pytest.raises(ZooError, match=r"'Nouns', 'Verbs'.*b\.xlsx#Nouns"):

@@ -17,6 +17,7 @@ log = logging.getLogger(__name__)
 Readings = dict[Any, float | None]  # the value of each cell that is a number, and None for a gap
 
 ENOUGH_EVIDENCE = 100  # distinct cells that only one decimal mark can explain
+FIRST_ROWS = 200  # in a stream, all columns of these may show the decimal mark
 MARK_NAMES = {".": "point", ",": "comma"}
 _LONGEST = 50
 _BARE = re.compile(r"-?\d[\d.,]{0,40}")
@@ -146,15 +147,16 @@ class NumberStream:
     def __init__(self, path: str, trained_mark: str | None) -> None:
         self._path, self._trained_mark = path, trained_mark
         self._file_mark: str | None = None
-        self._first_rows: list[list[Any]] = []
+        self._first_rows: list[list[str]] = []
         self._evidence: dict[str, Readings] = {}  # some cells of each column, as they were read
         self._settled: dict[str, tuple[str, str]] = {}  # a column's mark and unit
 
-    def observe(self, rows: Iterable[list[Any]]) -> None:
+    def observe(self, rows: list[list[str]]) -> None:
         """Looks for the file's decimal mark in all cells of its first rows."""
-        if self._file_mark is None and (room := 10 * ENOUGH_EVIDENCE - len(self._first_rows)):
-            self._first_rows += islice(rows, room)
-            self._file_mark = file_mark(zip(*self._first_rows, strict=False))
+        if self._file_mark is None and (room := FIRST_ROWS - len(self._first_rows)):
+            self._first_rows += (new := rows[:room])
+            if any("." in cell or "," in cell for cell in chain.from_iterable(new)):
+                self._file_mark = file_mark(zip(*self._first_rows, strict=True))
             note_other_mark(self._path, self._file_mark, self._trained_mark)
 
     def read(self, columns: Mapping[str, list[Any]], separator: str) -> dict[str, Readings]:

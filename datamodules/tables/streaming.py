@@ -10,7 +10,7 @@ from typing import Any
 from datamodules.bad_rows import BadRows
 from datamodules.table import SEPARATOR_LINE, SEPARATORS, Row, records, stated_separator
 from datamodules.tables import header
-from datamodules.tables.numbers import NumberStream
+from datamodules.tables.numbers import FIRST_ROWS, NumberStream
 from datamodules.tables.reader import (
     is_parquet,
     parquet_batches,
@@ -157,7 +157,7 @@ class TableStream:
                         unless_last.append({name: cells[at] or None for name, at in places.items()})
                     else:
                         batch.append({name: cells[at] or None for name, at in places.items()})
-                        if len(batch) <= 200 and self.numeric:
+                        if len(batch) <= FIRST_ROWS and self.numeric:
                             whole_rows.append(cells)
                 if batch and (not self._lines_left or len(batch) >= BATCH_LINES):
                     self._numbers.observe(whole_rows)

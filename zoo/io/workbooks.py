@@ -1,10 +1,13 @@
 """Reads a sheet of an Excel or OpenDocument workbook. `book.xlsx#Verbs` names the sheet."""
 
+import logging
 import re
 from pathlib import Path
 from typing import Any
 
 from zoo.io.errors import ZooError
+
+log = logging.getLogger(__name__)
 
 _WORKBOOK = re.compile(r"(.*\.(?:xls[xmb]?|ods))(?:#([^/]+))?", re.IGNORECASE)
 
@@ -34,13 +37,16 @@ def sheet_lines(path: str) -> list[str]:
             raise ZooError(
                 f"{path} cannot be read as a workbook: {error}. Save it again, or as CSV."
             ) from None
-    filled = [name for name, sheet in sheets.items() if sheet.height]
-    if not filled:
+    if not (filled := [name for name, sheet in sheets.items() if sheet.height]):
         raise ZooError(f"{path} is empty.")
+    # A few lines in a single column are a note, such as a "Read me".
+    tables = [name for name in filled if sheets[name].width > 1 or sheets[name].height > 10]
+    if not wanted and len(tables) == 1 < len(filled):
+        log.info("%s: reading the sheet %r.", path, wanted := tables[0])
     if wanted not in filled if wanted else len(filled) > 1:
         raise ZooError(
             f"{local_file(path)} has the sheets {', '.join(map(repr, filled))}. Name the one to "
-            f"read, as in '{local_file(path)}#{filled[0]}'."
+            f"read, as in '{local_file(path)}#{(tables or filled)[0]}'."
         )
     sheet = sheets[wanted or filled[0]]
     rows = sheet.to_python(skip_empty_area=False)
