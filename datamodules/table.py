@@ -96,7 +96,9 @@ def records(text: Iterable[str], separator: str, path: str, quotes: bool = True)
                 bad_quotes = f"a cell is badly quoted: {error}."
                 unread += taken[:0:-1]
                 del taken[1:]
-        cells, least = list(map(_tidy, cells)), len(cells) > 1
+        spaced, least = f" {line} ".replace(separator, " "), len(cells) > 1
+        if '"' in line or "  " in spaced or not spaced.isprintable():  # most lines are tidy
+            cells = list(map(_tidy, cells))
         while len(cells) > least and not cells[-1]:
             cells.pop()
         yield Row(number + 1, cells, bad_quotes)

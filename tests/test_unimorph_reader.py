@@ -246,6 +246,8 @@ def test_ud_features_in_a_table_and_in_a_treebank(read):
     words = [("ku", "kun", "PRON", "Case=Acc,Nom|PronType=Int"), ("ja", "ja", "CCONJ", "_")]
     wanted = [("ja", "ja", {"CCONJ"}), ("ku", "kun", {"PRON", "Case=Acc,Nom", "PronType=Int"})]
     assert read(spreadsheet([("lemma", "form", "upos", "feats"), *words], "\t")) == wanted
+    assert read("lemma,form,upos,feats\nja,ja,CCONJ,\nku,kun,PRON,Case=Acc\n")[0] == wanted[0]
+    assert read("lemma,form,feats\nja,ja,_\nku,kun,Case=Acc\n")[0] == ("ja", "ja", set())
     line = "{0}\t{2}\t{1}\t{3}\t_\t{4}\t0\troot\t_\t_\n".format
     contraction = "# text = kunja\n1-2\tkunja" + "\t_" * 8 + "\n"
     assert read(contraction + line(1, *words[0]) + line(2, *words[1])) == wanted

@@ -7,7 +7,7 @@ from operator import itemgetter
 from typing import NamedTuple
 
 from datamodules.bad_rows import BadRows
-from datamodules.unimorph.columns import GAP, holds_bundles, is_named, looks_like_tags
+from datamodules.unimorph.columns import GAP, holds_bundles, is_named, looks_like_tags, sample
 from datamodules.unimorph.layout import Long, Wide
 from zoo.io.errors import ZooError
 
@@ -34,10 +34,11 @@ def _variants(lemma: str, cell: str) -> list[str]:
 def long_entries(layout: Long, separator: str, path: str, bad_rows: BadRows) -> Iterator[Entry]:
     names = layout.header.cells if layout.header else []
     width = max(len(names), 3, max(layout.tags) + 1)
-    bundled = [column for column in layout.tags if holds_bundles(layout.body, column)]
+    has_ud = [c for c in layout.tags if any("=" in cell for cell in sample(layout.body, c))]
+    bundled = [c for c in layout.tags if c in has_ud or holds_bundles(layout.body, c)]
     features = bundled[0] if bundled else max(layout.tags)
     needed = {"lemma": layout.lemma, "form": layout.form}
-    needed |= {"features": features} if bundled or len(layout.tags) == 1 else {}
+    needed |= {"features": features} if (bundled and not has_ud) or len(layout.tags) == 1 else {}
     pick_tags = itemgetter(*layout.tags, features)  # one more, so that it always gives a tuple
 
     @cache
@@ -45,7 +46,7 @@ def long_entries(layout: Long, separator: str, path: str, bad_rows: BadRows) -> 
         return tuple(
             cell if column in bundled else prefix + cell
             for (column, prefix), cell in zip(layout.tags.items(), cells, strict=False)
-            if column in bundled or not GAP.fullmatch(cell)
+            if cell and (column in bundled or not GAP.fullmatch(cell))
         )
 
     # Paralex writes a blank between the sounds of a form.
