@@ -132,6 +132,6 @@ class PaperCodec:
             choices = np.stack(np.unravel_index(cell[order], self.sizes), 1)
             columns = word[order].tolist(), choices.tolist(), probability[order].round(4).tolist()
             for index, choice, chance in zip(*columns, strict=True):
-                lemma, *tags = map(list.__getitem__, self.answers, choice)
-                words[batch[index]].analyses.append(Analysis(lemma, tags, chance, True))
+                names = tuple(map(list.__getitem__, self.answers, choice))
+                words[batch[index]].analyses.append(Analysis(names[0], names[1:], chance, True))
         return words

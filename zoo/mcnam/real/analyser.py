@@ -1,42 +1,45 @@
 """MCNAM for real languages, as a LightningModule."""
 
 import math
-from collections.abc import Callable, Iterable, Sequence
-from itertools import compress
-from typing import Any
+from collections.abc import Iterable, Sequence
+from copy import deepcopy
+from typing import Any, ClassVar
 from unicodedata import combining, normalize
 
 import numpy as np
 import torch
+from pytorch_lightning.callbacks import ModelCheckpoint
 from torch import Tensor
 
 from zoo.io.errors import ZooError
 from zoo.mcnam.module import MCNAM, Activations, OutputUnits
-from zoo.mcnam.real import objective
-from zoo.mcnam.real.arbiter import Arbiter
-from zoo.mcnam.real.candidates import Candidates
-from zoo.mcnam.real.decoding import list_analyses
-from zoo.mcnam.real.encoding import Examples, Targets, Words, encode_words
-from zoo.mcnam.real.evidence import Evidence, gather
-from zoo.mcnam.real.lexicon import EMPTY, LemmaShapes, Paradigms
-from zoo.mcnam.real.network import Network
-from zoo.mcnam.real.samples import trained_forms
-from zoo.mcnam.real.vocabulary import Vocabulary, build_vocabulary
+from zoo.mcnam.real import objective, recall
+from zoo.mcnam.real.candidates import mark_right
+from zoo.mcnam.real.codec import AnalyserCodec
+from zoo.mcnam.real.encoding import Examples, Targets, Words
+from zoo.mcnam.real.evidence import Evidence
+from zoo.mcnam.real.lexicon import EMPTY
+from zoo.mcnam.real.network import AnalyserNetwork
+from zoo.mcnam.real.rehearsal import Rehearsal
+from zoo.mcnam.real.reranker import Reranker
+from zoo.mcnam.real.vocabulary import Vocabulary, build_vocabulary, check_room
 from zoo.mcnam.wiring import ModuleSpec
-from zoo.runtime.batching import by_length
-from zoo.runtime.threads import Result
-from zoo.tasks import Rows
-from zoo.tasks.corpus import Corpus
-from zoo.tasks.morphology.results import Word, bundle_key
-from zoo.tasks.morphology.scores import GoldForms, gold_analyses
+from zoo.runtime.threads import one_core_each
+from zoo.tasks import Rows, count_rows, select_rows
+from zoo.tasks.corpus import SPLITS, Corpus
+from zoo.tasks.morphology.results import Word
+from zoo.tasks.morphology.scores import Gold, GoldBatch, GoldForms, gold_analyses
 
 V2_MODULES = [
     {"cell": "lstm", "units": 32, "backward": True, "tasks": ["root"]},
     {"cell": "lstm", "units": 32, "backward": True, "tasks": ["inflection"]},
 ]
 DIVERGED = 1e6  # a loss far above that of any guess
-BATCH_LETTERS = 8192  # a batch's letters, padding included
-BATCH_ROOT_UNITS = 2**24  # a batch's words times the lexicon
+CELLS_KEY = "paradigms.cells"
+# Fine-tuning takes this share of the learning rate, and gives the new rows this weight.
+FINE_TUNING_RATE, NEW_ROWS_WEIGHT = 0.3, 0.3
+# How firmly calibration holds to the reranker's priors, or to what an earlier calibration found.
+STIFFNESS, FINE_TUNING_STIFFNESS = 5.0, 100.0
 
 
 class Analyser(MCNAM):
@@ -59,7 +62,9 @@ class Analyser(MCNAM):
     """
 
     kind = "mcnam-analyser"
-    monitor = "val_gold_probability"
+    stored_prefixes: ClassVar[dict[str, str]] = {"network.reranker.": "arbiter."}
+    network_class: ClassVar[type[AnalyserNetwork]] = AnalyserNetwork
+    network: AnalyserNetwork
 
     def __init__(
         self,
@@ -83,159 +88,269 @@ class Analyser(MCNAM):
             shares=["dropout", "noise"],
         )
         self._modules_wanted = ModuleSpec.parse_all(modules)
-        self._is_untrained = vocabulary is None
-        self.arbiter = Arbiter()
+        self._built_for: tuple[str, int] | None = None
+        self._rehearsal: Rehearsal | None = None  # only in fine-tuning
+        self._first_reranker = Reranker().state_dict()  # where each calibration starts
+        self._held_out: Gold = {}
+        self._calibrated: tuple[object, Reranker] | None = None
+        self._resumed_reranker: dict[str, Tensor] | None = None
+        self._noise: objective.Noise | None = None
+        self.register_state_dict_post_hook(_store_cells)
+        self.register_load_state_dict_pre_hook(_load_cells)
         if vocabulary is not None:
             self._build(vocabulary)
 
+    @property
+    def vocabulary(self) -> Vocabulary:
+        return self.codec.vocabulary
+
     def _build(self, entries: dict[str, Any]) -> None:
-        settings = self.hparams
-        settings["vocabulary"] = entries
-        self.vocabulary = Vocabulary(entries)
+        self.hparams["vocabulary"], self.codec = entries, AnalyserCodec(entries)
         names = ("adaptive", "letter_units", "script_units", "bundle_units", "dropout", "seed")
-        self.network = Network(self.vocabulary, self._modules_wanted, *(settings[n] for n in names))
-        self.paradigms = Paradigms(self.vocabulary)
-        self.shapes = LemmaShapes(self.vocabulary)
+        settings = (self.hparams[name] for name in names)
+        self.network = self.network_class(self.vocabulary, self._modules_wanted, *settings)
 
     def build_for(self, corpus: Corpus) -> None:
         """Makes room for the rows' new letters, lemmas and tags, and keeps what was learned."""
-        entries = build_vocabulary(corpus.rows("train"), self.hparams["vocabulary"])
-        learned = self.state_dict()
-        frozen = {name for name, weight in self.named_parameters() if not weight.requires_grad}
+        rows = corpus.rows("train")
+        if self._built_for == (corpus.fingerprint, count_rows(rows)):
+            return
+        entries = build_vocabulary(rows, self.hparams["vocabulary"])
+        check_room(corpus.rows(*SPLITS), entries)  # a later phase may train on them all
+        learned, old = self.state_dict(), getattr(self, "network", None)
         self._build(entries)
-        for name, weight in self.named_parameters():
-            weight.requires_grad_(name not in frozen)
+        if old is not None:
+            self.core.layers = old.core.layers  # with any hooks and changes of the user's
+            for name, weight in old.named_parameters():
+                self.network.get_parameter(name).requires_grad_(weight.requires_grad)
         self.copy_old_weights(learned)
-        # Every process fills these in alike, and gloo cannot send 16-bit integers.
-        self._ddp_params_and_buffers_to_ignore = [name for name, _ in self.named_buffers()]
-
-    def unseen(self, rows: Rows) -> Rows:
-        """A form counts as seen if training filled the paradigm cell of any of its analyses."""
-        vocabulary, is_filled = self.vocabulary, (self.paradigms.cells != EMPTY).numpy(force=True)
-        lemmas, forms = (vocabulary.orthography.fold_all(rows[name]) for name in ("lemma", "form"))
-        seen = {
-            form
-            for lemma, form, tags in zip(lemmas, forms, rows["features"], strict=True)
-            if (bundle := vocabulary.bundle_numbers.get(bundle_key(tags))) is not None
-            and is_filled[1 + vocabulary.roots.get(lemma, -1), bundle]
-        }
-        kept = [form not in seen for form in forms]
-        return {name: list(compress(column, kept)) for name, column in rows.items()}
+        if self._rehearsal is not None:
+            self._rehearsal.make_way_for(rows, self.codec)
+        self._built_for = corpus.fingerprint, count_rows(rows)
 
     def encode(self, rows: Rows, split: str) -> Examples | GoldForms:
         return Examples(self.vocabulary, rows) if split == "train" else GoldForms(rows)
+
+    # Training.
+
+    @property
+    def monitor(self) -> str | None:  # type: ignore[override]
+        """Fine-tuning never stops early, since its validation rows say nothing of what is kept."""
+        return "val_gold_probability" if self._rehearsal is None else None
 
     def suggested_epochs(self, corpus: Corpus) -> int:
         forms = len(set(corpus.rows("train")["form"]))
         return min(150, max(5, round(20 * math.sqrt(17_000 / forms))))
 
-    def knows(self, lemma: str) -> bool:
-        return self.vocabulary.orthography.fold(lemma) in self.vocabulary.roots
-
     def make_optimizer(self) -> torch.optim.Optimizer:
-        lr, decay = self.hparams["lr"], self.hparams["weight_decay"]
+        lr = self.hparams["lr"] * (1 if self._rehearsal is None else FINE_TUNING_RATE)
+        decay = self.hparams["weight_decay"]
         return torch.optim.AdamW(
             self.parameters(), lr, (0.9, 0.98), weight_decay=decay, fused=self.can_fuse_optimizer
         )
 
-    def on_train_epoch_start(self) -> None:
-        super().on_train_epoch_start()
-        torch.manual_seed(self.epoch_seed)
-
-    def training_step(self, batch: tuple[Words, Targets]) -> Tensor:
-        words, targets = batch
-        if self.current_epoch == 0:
-            self.paradigms.note(words, targets)
-        noisy = objective.add_noise(self.network, words, targets, self.hparams["noise"])
-        loss = objective.loss(
-            self.network, noisy, targets, self.global_rank, self.trainer.world_size
-        )
+    def training_step(self, batch: tuple[Words[Any], Targets[Any]], batch_idx: int) -> Tensor:
+        entropy = [self.hparams["seed"], self.current_epoch, batch_idx]
+        if batch_idx == 0 or self._noise is None:
+            seed = int(np.random.SeedSequence(entropy).generate_state(1)[0])
+            self._noise = objective.Noise(seed, self.device)
+        self.codec.paradigms.note(*batch)
+        # A DataModule gives every process the whole batch. A user's DataLoader is already divided.
+        share = (self.global_rank, self.trainer.world_size) if self.corpus else (0, 1)
+        losses = []
+        for words, targets in [
+            batch,
+            *(self._rehearsal.batches(entropy) if self._rehearsal else ()),
+        ]:
+            tensors = Words(*self._tensors(words)), Targets(*self._tensors(targets))
+            noise = self.hparams["noise"], self._noise
+            losses.append(objective.loss(self.network, *tensors, *noise, *share))
+        loss = NEW_ROWS_WEIGHT * losses[0] + losses[1] if losses[1:] else losses[0]
         if not loss < DIVERGED:
             raise ZooError(f"Training diverged in epoch {self.current_epoch + 1}. Lower lr.")
-        self.log_loss(loss, len(targets.roots))
+        self.log_loss(loss, len(batch[1].roots))
         return loss
 
-    def on_fit_end(self) -> None:
-        # A model that came trained may have seen this corpus's held-out rows.
-        if self._is_untrained and self.corpus is not None:
-            self.calibrate(self.corpus.rows("validation"))
-        self._is_untrained = False
+    def on_train_epoch_end(self) -> None:
+        super().on_train_epoch_end()
+        if self.corpus is None and self.trainer.world_size > 1:  # each has noted its own rows
+            cells = torch.from_numpy(self.codec.paradigms.cells).to(self.device, torch.int32)
+            self.codec.paradigms.cells[:] = self.trainer.strategy.reduce(cells, None, "max").cpu()
+
+    # Fine-tuning.
+
+    def prepare_fine_tuning(self, corpus: Corpus) -> None:
+        self._rehearsal = Rehearsal(self.codec, self.predict, self.hparams["seed"])
+        self._first_reranker, self._built_for = deepcopy(self.network.reranker.state_dict()), None
+
+    def kept_scores(self) -> dict[str, float]:
+        if self._rehearsal is None or not self._rehearsal.probes:
+            return {}
+        scores = self.score(self._rehearsal.probes)
+        return {"kept_accuracy": scores["accuracy"], "kept_forms": scores["forms"]}
+
+    def unseen(self, rows: Rows) -> Rows:
+        forms = self._unseen(gold_analyses(rows))
+        return select_rows(rows, [row for row, form in enumerate(rows["form"]) if form in forms])
+
+    def _unseen(self, gold: Gold) -> Gold:
+        """A form counts as seen if training filled the paradigm cell of any of its analyses."""
+        vocabulary, fold = self.vocabulary, self.vocabulary.orthography.fold
+        cells, bundles = self.codec.paradigms.cells, vocabulary.bundle_numbers
+        seen = {
+            fold(form)
+            for form, analyses in gold.items()
+            for lemma, tags in analyses
+            if tags in bundles
+            and cells[1 + vocabulary.roots.get(fold(lemma), -1), bundles[tags]] != EMPTY
+        }
+        return {form: analyses for form, analyses in gold.items() if fold(form) not in seen}
+
+    # Calibrating. While training runs, the model's own reranker stays as it is and only checkpoints
+    # get a calibrated one, so that saving has no bearing on the validation scores.
 
     def calibrate(self, rows: Rows) -> None:
-        """Fits the arbiter to rows that the modules were not trained on."""
-        gold = gold_analyses(rows)
-        forms, golds = list(gold), list(gold.values())
-        fold, roots = self.vocabulary.orthography.fold, list(self.vocabulary.roots)
-        numbers = self.vocabulary.bundle_numbers
+        """Fits the reranker to rows that the modules were not trained on."""
+        self.network.reranker = self._fitted_reranker(gold_analyses(rows))
 
-        def judged(indices: list[int], found: Candidates, evidence: Evidence) -> Any:
-            new, like = iter(found.new_lemmas), evidence.taken
-            right, bundles = np.zeros(len(found.word), bool), np.zeros(like.shape)
-            for row, (word, root) in enumerate(zip(found.word, found.root, strict=True)):
-                lemma = roots[root] if root >= 0 else next(new)
-                own = [tags for gold, tags in golds[indices[word]] if fold(gold) == lemma]
-                right[row] = bool(own)
-                bundles[row, [numbers[tags] for tags in own if tags in numbers]] = 1
-            return evidence, like.new_tensor(right).bool(), like.new_tensor(bundles)
+    def on_fit_start(self) -> None:
+        self._held_out = gold_analyses(self.corpus.rows("validation")) if self.corpus else {}
+        self._calibrated = self._noise = None
 
-        if batches := self._read(forms, judged):
-            self.arbiter.fit(batches)
+    def on_train_start(self) -> None:
+        super().on_train_start()
+        if self.trainer.ckpt_path and self._resumed_reranker:
+            self.network.reranker.load_state_dict(self._resumed_reranker)
+
+    def validation_step(self, batch: GoldBatch) -> None:
+        super().validation_step(batch)
+        if self.corpus is None and self.trainer.state.fn == "fit":
+            self._held_out.update({form: self._gold[form] for form in batch.gold})
+
+    def on_fit_end(self) -> None:
+        self.network.reranker, self._held_out = self._calibrated_reranker(), {}
+
+    def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
+        super().on_save_checkpoint(checkpoint)
+        trainer = self.trainer
+        # The recipe saves every few seconds, only to resume from. Its last one is calibrated.
+        is_last = trainer.should_stop or self.current_epoch + 1 == trainer.max_epochs
+        has_saver = any(
+            isinstance(saver, ModelCheckpoint) for saver in trainer.checkpoint_callbacks
+        )
+        if self._held_out and (is_last or has_saver or "run" not in checkpoint):
+            checkpoint["training_reranker"] = self.network.reranker.state_dict()
+            prefix = self.stored_prefixes["network.reranker."]
+            checkpoint["state_dict"].update(self._calibrated_reranker().state_dict(prefix=prefix))
+
+    def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
+        super().on_load_checkpoint(checkpoint)
+        self._resumed_reranker = checkpoint.get("training_reranker")
+
+    def _calibrated_reranker(self) -> Reranker:
+        moment = self.global_step, len(self._held_out)
+        if self._calibrated is None or self._calibrated[0] != moment:
+            # A model that came trained may have seen some of this corpus's held-out rows.
+            gold = self._held_out if self._rehearsal is None else self._unseen(self._held_out)
+            self._calibrated = moment, self._fitted_reranker(gold)
+        return self._calibrated[1]
+
+    def _fitted_reranker(self, gold: Gold) -> Reranker:
+        screened, answers = self.codec.screen(list(gold)), list(gold.values())
+
+        def judge(batch: list[int]) -> Any:
+            found, arrays = self.codec.candidates(screened, batch, self._read)
+            evidence = Evidence(*self._tensors(arrays))
+            truth = mark_right(self.vocabulary, found, [answers[index] for index in batch])
+            return evidence, self.network.candidate_bundles(evidence), *self._tensors(truth)
+
+        if not (batches := self.infer_each(judge, self.codec.batches(screened))):
+            return self.network.reranker
+        with (
+            one_core_each(),
+            torch.inference_mode(False),
+            torch.enable_grad(),
+            torch.autocast(self.device.type, enabled=False),
+        ):
+            reranker = Reranker().train(self.training)
+            reranker.load_state_dict(self._first_reranker)
+            reranker.fit(batches, STIFFNESS if self._rehearsal is None else FINE_TUNING_STIFFNESS)
+        return reranker
+
+    # Predicting.
 
     def analyse(self, forms: Sequence[str]) -> list[Word]:
-        words = [Word(form, []) for form in forms]
+        return self.codec.analyse(forms, self._read, self._rank, self.infer_each)
 
-        def fill(indices: list[int], found: Candidates, evidence: Evidence) -> None:
-            own = [forms[index] for index in indices]
-            lists = list_analyses(self.vocabulary, own, found, *self.arbiter(evidence))
-            for index, analyses in zip(indices, lists, strict=True):
-                words[index].analyses = analyses
+    def _tensors(self, arrays: Iterable[np.ndarray]) -> list[Tensor]:
+        dtype = self.network.letters.dtype
+        return [
+            torch.from_numpy(array).to(self.device, dtype if array.dtype.kind == "f" else None)
+            for array in arrays
+        ]
 
-        self._read(forms, fill)
-        return words
+    def _read(self, words: Words[np.ndarray]) -> list[np.ndarray]:
+        return list(map(_array, self.network(*self._tensors(words))))
+
+    def _rank(self, evidence: Evidence[np.ndarray]) -> list[np.ndarray]:
+        return list(map(_array, self.network.rank(Evidence(*self._tensors(evidence)))))
+
+    def knows(self, lemma: str) -> bool:
+        return self.vocabulary.orthography.fold(lemma) in self.vocabulary.roots
+
+    # Looking inside.
 
     def phones(self, form: str) -> list[str]:
         letters: list[str] = []
-        if self.vocabulary.resembles(self.vocabulary.orthography.fold(form)):
-            for letter in normalize("NFC", self.vocabulary.orthography.tidy(form)):
+        if self.codec.screen([form]).folded[0]:
+            for letter in normalize("NFC", self.codec.screen.clean(form)):
                 letters.append(letters.pop() + letter if letters and combining(letter) else letter)
         return letters
 
     def activations(self, forms: Sequence[str]) -> Activations:
-        network = self.network
+        network, typed = self.network, [self.codec.screen.clean(form) or form for form in forms]
         with self.inferring():
-            reading = network(self._words(self.vocabulary.orthography.fold_all(forms), forms))
-            values = network.by_dimension(network.tag_logits(reading)).softmax(1).flatten(0, 1)
+            words = self.codec.encode(self.vocabulary.orthography.fold_all(typed), typed)
+            states = network.hidden_states(Words(*self._tensors(words)))
+            values = network.by_dimension(network.tag_logits(states)).softmax(1).flatten(0, 1)
             tags = values.new_zeros(len(self.vocabulary.tags) + 2, len(forms))
             tags[network.dimension_tags.flatten()] = values
-            roots = network.root_logits(reading).softmax(1)
-            return Activations(torch.cat(reading.summaries, -1)[0], roots, tags[:-2].T)
+            roots = network.root_logits(states).softmax(1)
+            return Activations(torch.cat(states.summaries, -1)[0], roots, tags[:-2].T)
 
     def output_units(self) -> tuple[OutputUnits, OutputUnits]:
-        network, vocabulary = self.network, self.vocabulary
-        roots, tags = (own.matrix(network.core.wiring) for own in (network.root, network.tag))
-        lemmas = [own[0] for own in vocabulary.spellings]
-        return OutputUnits(lemmas, roots), OutputUnits(list(vocabulary.tags), tags)
+        readouts = self.network.root, self.network.tag
+        roots, tags = (readout.matrix(self.core.wiring) for readout in readouts)
+        lemmas = [spellings[0] for spellings in self.vocabulary.spellings]
+        return OutputUnits(lemmas, roots), OutputUnits(list(self.vocabulary.tags), tags)
 
     def sample_forms(self) -> list[str]:
-        return trained_forms(self.vocabulary, self.paradigms)
+        return recall.sample_forms(self.codec)
 
-    def _words(self, folded: Sequence[str], forms: Iterable[str]) -> Words:
-        words = encode_words(self.vocabulary, folded, [own.lstrip()[0].isupper() for own in forms])
-        return Words(*(tensor.to(self.device) for tensor in words))
 
-    def _read(
-        self, forms: Sequence[str], use: Callable[[list[int], Candidates, Evidence], Result]
-    ) -> list[Result]:
-        """Runs the network on batches of like length. Forms of a foreign script are left out."""
-        vocabulary = self.vocabulary
-        folded = vocabulary.orthography.fold_all(forms)
-        lengths = (np.fromiter(map(len, folded), np.int64) + 2) * vocabulary.are_readable(folded)
+def _array(tensor: Tensor) -> np.ndarray:
+    return (tensor.float() if tensor.is_floating_point() else tensor).numpy(force=True)
 
-        def read(indices: list[int]) -> Result:
-            own = [folded[index] for index in indices]
-            words = self._words(own, map(forms.__getitem__, indices))
-            parts = (self.network, vocabulary, self.shapes, self.paradigms)
-            return use(indices, *gather(*parts, own, words))
 
-        most = BATCH_ROOT_UNITS // len(vocabulary.roots)
-        return self.infer_each(read, by_length(lengths, BATCH_LETTERS, most))
+# The paradigm cells belong to the codec, and are stored among the weights.
+
+
+def _store_cells(model: Analyser, weights: dict[str, Any], prefix: str, *_: Any) -> None:
+    if model.hparams["vocabulary"] is not None:
+        weights[prefix + CELLS_KEY] = torch.from_numpy(model.codec.paradigms.cells)
+
+
+def _load_cells(
+    model: Analyser,
+    weights: dict[str, Any],
+    prefix: str,
+    _: Any,
+    __: Any,
+    missing: list[str],
+    *___: Any,
+) -> None:
+    cells = weights.pop(prefix + CELLS_KEY, None)
+    if cells is None or cells.shape != model.codec.paradigms.cells.shape:
+        missing.append(prefix + CELLS_KEY)
+    else:
+        model.codec.paradigms.cells[:] = cells.numpy(force=True)

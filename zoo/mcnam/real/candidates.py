@@ -5,8 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from zoo.mcnam.real.encoding import Words
-from zoo.mcnam.real.network import Network, Reading, log_softmax_by_word
+from zoo.mcnam.real.encoding import Reading, Words
 from zoo.mcnam.real.vocabulary import NO_SCRIPT, Vocabulary
 
 LEAST_SCRIPT = 1e-3  # the least probable script whose lemma is spelled out
@@ -26,26 +25,24 @@ class Candidates(NamedTuple):
     recognition: np.ndarray  # [C], log-probability under the root units
     new_lemmas: list[str]  # the folded lemma of each candidate without a root
     unspelled: np.ndarray  # [B], log-probability that no script gives the lemma
-    familiarity: np.ndarray  # [B], the net input of the most active root unit
     unseen: dict[int, list[str]]  # for some words, a bundle that training never saw
     unseen_probability: np.ndarray  # [B]
 
 
 def propose(
-    network: Network, vocabulary: Vocabulary, folded: Sequence[str], words: Words, reading: Reading
+    vocabulary: Vocabulary,
+    folded: Sequence[str],
+    words: Words[np.ndarray],
+    reading: Reading[np.ndarray],
 ) -> Candidates:
-    fit_word, fit_script = words.fit_word.cpu().numpy(), words.fit_script.cpu().numpy()
-    log_probs = log_softmax_by_word(reading.fit_scores, words.fit_word, len(folded))
-    probability = log_probs.exp().cpu().numpy()
+    fit_word, fit_script = words.fit_word, words.fit_script
+    probability, root_probability = reading.fit_probability, reading.root_probability
     no_script = np.flatnonzero(fit_script == NO_SCRIPT)
     # No script was learned for a bundle that was never seen, so those that fit are misleading.
-    unseen, unseen_probability = _unseen_bundles(network, vocabulary, reading)
+    unseen, unseen_probability = _unseen_bundles(vocabulary, reading)
     if unseen:
         probability *= 1 - unseen_probability[fit_word]
         probability[no_script] += unseen_probability
-    root_logits = network.root_logits(reading)
-    familiarity = root_logits.amax(1).cpu().numpy()
-    root_probability = root_logits.softmax(1).cpu().numpy()
 
     # Spelled lemmas, likeliest first. New ones are numbered on from the end of the lexicon.
     fits = np.flatnonzero((probability >= LEAST_SCRIPT) & (fit_script != NO_SCRIPT))
@@ -83,34 +80,48 @@ def propose(
         recognition=np.log(recognition[kept]),
         new_lemmas=[lemmas[place] for place in first[root < 0].tolist()],
         unspelled=np.log(probability[no_script].clip(min=FLOOR)),
-        familiarity=familiarity,
         unseen=unseen,
         unseen_probability=unseen_probability,
     )
 
 
 def _unseen_bundles(
-    network: Network, vocabulary: Vocabulary, reading: Reading
+    vocabulary: Vocabulary, reading: Reading[np.ndarray]
 ) -> tuple[dict[int, list[str]], np.ndarray]:
-    """The words whose dimensions, each on its own, are sure of a new combination of tags."""
-    tags = network.tag_logits(reading)
-    values = network.by_dimension(tags)  # [dimensions, values, B]
-    is_new = values.amax(1).sum(0) > (network.bundle_tags @ tags).amax(0) + 1e-3
-    words = is_new.nonzero()[:, 0]
-    log_probs, choices = values[..., words].log_softmax(1).max(1)
-    chosen = network.dimension_tags.gather(1, choices).T.tolist()
-    names, unseen, probability = list(vocabulary.tags), {}, np.zeros(len(is_new), np.float32)
-    for word, own, chance in zip(
-        words.tolist(), chosen, log_probs.sum(0).exp().tolist(), strict=True
-    ):
-        if chance > 0.5 and min(own) < len(names):
-            unseen[word] = vocabulary.in_order([names[tag] for tag in own if tag < len(names)])
+    """Finds the words whose dimensions, each on its own, are sure of a new combination of tags."""
+    words = np.flatnonzero(reading.is_new_bundle)
+    logits = reading.tag_logits[..., words]  # [dimensions, values, words]
+    chances = (1 / np.exp(logits - logits.max(1, keepdims=True)).sum(1)).prod(0)
+    unseen, probability = {}, np.zeros(len(reading.is_new_bundle), np.float32)
+    for word, values, chance in zip(words, logits.argmax(1).T.tolist(), chances, strict=True):
+        if chance > 0.5 and any(values):
+            chosen = zip(vocabulary.dimensions, values, strict=True)
+            unseen[int(word)] = vocabulary.in_order([tags[n - 1] for tags, n in chosen if n])
             probability[word] = chance
     return unseen, probability
 
 
+def mark_right(
+    vocabulary: Vocabulary, found: Candidates, gold: Sequence[set[tuple[str, frozenset[str]]]]
+) -> tuple[np.ndarray, np.ndarray]:
+    """Marks the right candidates [C] and their right bundles, given each word's gold analyses."""
+    fold, roots, numbers = (
+        vocabulary.orthography.fold,
+        [*vocabulary.roots],
+        vocabulary.bundle_numbers,
+    )
+    new_lemmas, is_right = iter(found.new_lemmas), np.zeros(len(found.word), bool)
+    bundles = np.zeros((len(found.word), len(vocabulary.bundles)), np.float32)
+    for row, (word, root) in enumerate(zip(found.word, found.root, strict=True)):
+        lemma = roots[root] if root >= 0 else next(new_lemmas)
+        right = [tags for gold_lemma, tags in gold[word] if fold(gold_lemma) == lemma]
+        is_right[row] = bool(right)
+        bundles[row, [numbers[tags] for tags in right if tags in numbers]] = 1
+    return is_right, bundles
+
+
 def maximum_by_word(values: np.ndarray, word: np.ndarray, count: int) -> np.ndarray:
-    """For each value, the largest among those of its word."""
+    """Returns, for each value, the largest among those of its word."""
     largest = np.full(count, -np.inf, values.dtype)
     np.maximum.at(largest, word, values)
     return largest[word]

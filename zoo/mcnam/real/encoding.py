@@ -2,47 +2,48 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
-import torch
-from torch import Tensor
 
-from zoo.io.errors import ZooError
-from zoo.mcnam.echoes import echoes
-from zoo.mcnam.real.vocabulary import (
-    CAPITAL_START,
-    END,
-    FIRST_LETTER,
-    NO_SCRIPT,
-    PADDING,
-    START,
-    Vocabulary,
-)
+from zoo.mcnam.real.vocabulary import CAPITAL_START, END, NO_SCRIPT, PADDING, START, Vocabulary
 from zoo.tasks import Rows
-from zoo.tasks.morphology.results import MAX_WORD_LENGTH, bundle_key
+from zoo.tasks.morphology.results import bundle_key
+
+Array = TypeVar("Array")  # NumPy's in the codec, and torch's in the network
 
 
-class Words(NamedTuple):
+class Words(NamedTuple, Generic[Array]):
     """A batch of B words, with the N fits between a word and an edit script."""
 
-    symbols: Tensor  # [T, B], each word between two boundary symbols
-    echoes: Tensor  # [T, B, ECHO_REACH]
-    lengths: Tensor  # [B], boundaries included
-    fit_word: Tensor  # [N]
-    fit_script: Tensor  # [N]
+    symbols: Array  # [T, B], each word between two boundary symbols
+    lengths: Array  # [B], boundaries included
+    fit_word: Array  # [N]
+    fit_script: Array  # [N]
 
-    def checksums(self) -> Tensor:
-        """[B], 2 or more, and the same whatever the word's capitalisation and its batch."""
-        weights = self.symbols.new_tensor(
-            [pow(7919, n, 32749) for n in range(1, len(self.symbols))]
-        )
-        return ((self.symbols[1:] * weights[:, None]).sum(0) % 32749 + 2).short()
+
+class Targets(NamedTuple, Generic[Array]):
+    roots: Array  # [B], -1 for a lemma outside the vocabulary
+    bundles: Array  # [B, bundles], 1 for each right bundle
+    right_fits: Array  # [N], whether the script spells the lemma
+
+
+class Reading(NamedTuple, Generic[Array]):
+    """What the network makes of B words, before any lemma is chosen."""
+
+    fit_probability: Array  # [N]
+    root_probability: Array  # [B, roots]
+    familiarity: Array  # [B], the net input of the most active root unit
+    tag_logits: Array  # [dimensions, 1 + tags of a dimension, B]; the first is for having none
+    is_new_bundle: Array  # [B], whether the best tags make a bundle that training never saw
+    fit_states: Array  # [N, script units]
+    fit_scripts: Array  # [N, script units]
+    bundle_context: Array  # [B, bundle units]
 
 
 def encode_words(
     vocabulary: Vocabulary, folded: Sequence[str], capitalised: Sequence[bool] | np.ndarray
-) -> Words:
+) -> Words[np.ndarray]:
     lengths = np.fromiter(map(len, folded), np.int64, len(folded))
     symbols = np.full((lengths.max() + 2, len(folded)), PADDING)
     letters = symbols[1:-1]
@@ -50,14 +51,7 @@ def encode_words(
     fits = vocabulary.match(letters, lengths)
     symbols[0] = np.where(capitalised, CAPITAL_START, START)
     symbols[lengths + 1, np.arange(len(folded))] = END
-    words, *rest = map(torch.from_numpy, (symbols, lengths + 2, *fits))
-    return Words(words, echoes(words, FIRST_LETTER), *rest)
-
-
-class Targets(NamedTuple):
-    roots: Tensor  # [B], -1 for a lemma outside the vocabulary
-    bundles: Tensor  # [B, bundles], 1 for each right bundle
-    right_fits: Tensor  # [N], whether the script spells the lemma
+    return Words(symbols, lengths + 2, *fits)
 
 
 class Examples:
@@ -65,14 +59,13 @@ class Examples:
 
     def __init__(self, vocabulary: Vocabulary, rows: Rows) -> None:
         self._vocabulary = vocabulary
-        fold = vocabulary.orthography.fold
+        fold_all = vocabulary.orthography.fold_all
         bundles: dict[tuple[str, str], list[int]] = defaultdict(list)
-        for form, lemma, tags in zip(rows["form"], rows["lemma"], rows["features"], strict=True):
-            if len(form) > MAX_WORD_LENGTH:
-                raise ZooError(f"The form {form[:40]!r}... is over {MAX_WORD_LENGTH} characters.")
+        lemmas = fold_all(rows["lemma"])
+        for form, lemma, tags in zip(rows["form"], lemmas, rows["features"], strict=True):
             number = vocabulary.bundle_numbers.get(bundle_key(tags))
-            bundles[form, fold(lemma)] += [] if number is None else [number]
-        self._forms = [fold(form) for form, _ in bundles]
+            bundles[form, lemma] += [] if number is None else [number]
+        self._forms = fold_all([form for form, _ in bundles])
         self._capitalised = np.array([form[:1].isupper() for form, _ in bundles])
         self._roots = np.array([vocabulary.roots.get(lemma, -1) for _, lemma in bundles])
         self._bundles = list(bundles.values())
@@ -85,8 +78,7 @@ class Examples:
         right: list[list[int]] = [[] for _ in lemmas]
         for start in range(0, len(lemmas), 4096):
             forms, wanted = self._forms[start : start + 4096], lemmas[start : start + 4096]
-            words = encode_words(self._vocabulary, forms, [False])
-            word, script = words.fit_word.numpy(), words.fit_script.numpy()
+            _, _, word, script = encode_words(self._vocabulary, forms, [False])
             needed = np.array([len(b) - len(a) for a, b in zip(forms, wanted, strict=True)])
             possible = (growth[script] == needed[word]) & (script != NO_SCRIPT)
             fits = word[possible].tolist(), script[possible].tolist()
@@ -98,16 +90,16 @@ class Examples:
     def __len__(self) -> int:
         return len(self._forms)
 
-    def __getitem__(self, indices: Sequence[int]) -> tuple[Words, Targets]:
+    def __getitem__(self, indices: Sequence[int]) -> tuple[Words[np.ndarray], Targets[np.ndarray]]:
         forms = [self._forms[index] for index in indices]
         words = encode_words(self._vocabulary, forms, self._capitalised[indices])
         bundles = _flags([self._bundles[i] for i in indices], len(self._vocabulary.bundles))
         right = _flags([self._right_scripts[i] for i in indices], len(self._vocabulary.scripts))
-        roots = torch.from_numpy(self._roots[indices])
-        return words, Targets(roots, bundles.float(), right[words.fit_word, words.fit_script])
+        right_fits = right[words.fit_word, words.fit_script]
+        return words, Targets(self._roots[indices], bundles.astype(np.float32), right_fits)
 
 
-def _flags(numbers: Sequence[Sequence[int]], size: int) -> Tensor:
+def _flags(numbers: Sequence[Sequence[int]], size: int) -> np.ndarray:
     flags = np.zeros((len(numbers), size), bool)
-    flags.put([row * size + number for row, own in enumerate(numbers) for number in own], True)
-    return torch.from_numpy(flags)
+    flags.put([row * size + number for row, ones in enumerate(numbers) for number in ones], True)
+    return flags

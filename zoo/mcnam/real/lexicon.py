@@ -3,15 +3,14 @@
 from collections.abc import Sequence
 
 import numpy as np
-import torch
-from torch import Tensor, nn
 
 from zoo.mcnam.real.encoding import Targets, Words
 from zoo.mcnam.real.vocabulary import Vocabulary
 
 ORDER = 4
 DISCOUNT = 0.85
-EMPTY, SEVERAL = 0, 1
+EMPTY, SEVERAL = 0, 1  # in a paradigm cell; a checksum is 2 or more
+MODULUS = 32749
 
 
 class LemmaShapes:
@@ -58,28 +57,34 @@ class LemmaShapes:
         return np.add.reduceat(np.log(probability), starts)
 
 
-class Paradigms(nn.Module):
+def checksums(symbols: np.ndarray) -> np.ndarray:
+    """Sums words [T, B] up in 15 bits each, whatever their capitalisation and their batch."""
+    weights = np.array([pow(7919, place, MODULUS) for place in range(1, len(symbols))])
+    return (weights @ symbols[1:] % MODULUS + 2).astype(np.int16)
+
+
+class Paradigms:
     """A checksum of the form that training saw in each cell of each root's paradigm.
 
     A cell seldom has two forms, so a cell that another form has taken counts against an analysis.
     """
 
-    cells: Tensor  # [1 + roots, bundles]; row 0, a new lemma's, stays empty
-
     def __init__(self, vocabulary: Vocabulary) -> None:
-        super().__init__()
-        shape = (1 + len(vocabulary.roots), len(vocabulary.bundles))
-        self.register_buffer("cells", torch.full(shape, EMPTY, dtype=torch.int16))
+        shape = 1 + len(vocabulary.roots), len(vocabulary.bundles)
+        self.cells = np.zeros(shape, np.int16)  # row 0, a new lemma's, stays EMPTY
 
-    def note(self, words: Words, targets: Targets) -> None:
-        word, bundle = (targets.bundles * (targets.roots >= 0)[:, None]).nonzero().T
-        cell, checksum = (targets.roots[word] + 1, bundle), words.checksums()[word]
-        self.cells[cell] = torch.where(self.cells[cell] == EMPTY, checksum, self.cells[cell])
+    def note(self, words: Words[np.ndarray], targets: Targets[np.ndarray]) -> None:
+        word, bundle = np.nonzero((targets.bundles > 0) & (targets.roots >= 0)[:, None])
+        cell, checksum = (targets.roots[word] + 1, bundle), checksums(words.symbols)[word]
+        self.cells[cell] = np.where(self.cells[cell] == EMPTY, checksum, self.cells[cell])
         clash = self.cells[cell] != checksum
         self.cells[cell[0][clash], bundle[clash]] = SEVERAL
 
-    def forward(self, roots: Tensor, checksums: Tensor) -> tuple[Tensor, Tensor]:
-        """Whether the form was trained with the root [C], and the cells that another has taken."""
-        cells = self.cells.index_select(0, roots + 1)
-        is_own = cells == checksums[:, None]
-        return is_own.any(1), ((cells > SEVERAL) & ~is_own).float()
+    def clear(self, root: int, bundle: int) -> None:
+        self.cells[1 + root, bundle] = EMPTY
+
+    def look_up(self, roots: np.ndarray, checksums: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Tells whether each form was trained with its root, and which cells others have taken."""
+        cells = self.cells.take(roots + 1, 0)
+        is_same = cells == checksums[:, None]
+        return is_same.any(1), ((cells > SEVERAL) & ~is_same).astype(np.float32)

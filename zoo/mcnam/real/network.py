@@ -1,4 +1,7 @@
-"""The network for real languages: letters in; root, edit script and inflections out."""
+"""The network for real languages: letters in; root, edit script and inflections out.
+
+Shapes count T steps, B words, N fits between a word and a script, and C candidate lemmas.
+"""
 
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
@@ -8,25 +11,27 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from zoo.mcnam.core import Core, Readout, initialise
-from zoo.mcnam.echoes import ECHO_REACH
-from zoo.mcnam.real.encoding import Words
-from zoo.mcnam.real.vocabulary import NO_SCRIPT, Vocabulary
+from zoo.mcnam.echoes import ECHO_REACH, echoes
+from zoo.mcnam.real.encoding import Reading, Words
+from zoo.mcnam.real.evidence import Evidence
+from zoo.mcnam.real.reranker import IMPOSSIBLE, Reranker, log_softmax_by_word
+from zoo.mcnam.real.vocabulary import FIRST_LETTER, NO_SCRIPT, Vocabulary
 from zoo.mcnam.wiring import ROOT, ModuleSpec
 
 SPELLING, BUNDLE = "spelling", "bundle"
-IMPOSSIBLE = -1e4  # a log-probability that stays finite under arithmetic
 
 Draw = Callable[[int], Tensor]  # so many uniform numbers for each word
 
 
-class Reading(NamedTuple):
+class States(NamedTuple):
     summaries: list[Tensor]  # each layer's [1, B, units]
     fit_scores: Tensor  # [N]
     fit_states: Tensor  # [N, script units]
     fit_scripts: Tensor  # [N, script units]
+    bundle_context: Tensor  # [B, bundle units]
 
 
-class Network(nn.Module):
+class AnalyserNetwork(nn.Module):
     """A stack of one on the shared core.
 
     Its tasks are the root, the spelling of the lemma, each dimension of the tags, and the bundle,
@@ -75,6 +80,7 @@ class Network(nn.Module):
         self.bundle = table(len(vocabulary.bundles), bundle_units, 0.05)
         self.bundle_tag = table(len(vocabulary.tags), bundle_units, 0.05)
         self.bundle_bias = nn.Parameter(torch.full([len(vocabulary.bundles)], -4.0))
+        self.reranker = Reranker()
         initialise(self, [seed])
 
     def _register_tables(self, vocabulary: Vocabulary) -> int:
@@ -101,17 +107,37 @@ class Network(nn.Module):
             self.register_buffer(name, buffer, persistent=False)
         return len(numbers)
 
-    def forward(self, words: Words, draw: Draw | None = None) -> Reading:
-        """With `draw`, it has dropout."""
-        letters = (
-            F.embedding(words.symbols, self.letters) + words.echoes.to(self.echoes) @ self.echoes
-        )
-        letters = self._drop(letters, draw, 0.5)  # [T, B, letter units]
+    def forward(
+        self, symbols: Tensor, lengths: Tensor, fit_word: Tensor, fit_script: Tensor
+    ) -> Reading[Tensor]:
+        """Reads the words, for the codec to choose candidate lemmas from."""
+        states = self.hidden_states(Words(symbols, lengths, fit_word, fit_script))
+        fits = log_softmax_by_word(states.fit_scores, fit_word, lengths.shape[0]).exp()
+        roots, tags = self.root_logits(states), self.tag_logits(states)
+        values = self.by_dimension(tags)
+        is_new = values.amax(1).sum(0) > (self.bundle_tags @ tags).amax(0) + 1e-3
+        return Reading(fits, roots.softmax(1), roots.amax(1), values, is_new, *states[2:])
+
+    def rank(self, evidence: Evidence[Tensor]) -> tuple[Tensor, Tensor]:
+        """Returns the probability of each candidate [C], and of each bundle if it is right."""
+        return self.reranker(evidence, self.candidate_bundles(evidence))
+
+    def candidate_bundles(self, evidence: Evidence[Tensor]) -> Tensor:
+        fit = evidence.fit_states, evidence.fit_scripts
+        return self.bundle_logits(evidence.bundle_context, *fit, evidence.root)
+
+    def hidden_states(
+        self, words: Words[Tensor], noisy: Tensor | None = None, draw: Draw | None = None
+    ) -> States:
+        """In training, `noisy` symbols stand in for the true ones, and `draw` gives dropout."""
+        repeats = echoes(words.symbols, FIRST_LETTER).to(self.echoes)
+        letters = F.embedding(words.symbols if noisy is None else noisy, self.letters)
+        letters = self._drop(letters + repeats @ self.echoes, draw, 0.5)  # [T, B, letter units]
         states, summaries = self.core(letters[None], words.lengths[None])
 
         # A script is judged by the states at the two edges of the stem that it leaves.
         edges = self.stem_edges(states, self.core.wiring).view(-1, self.parts.shape[1])
-        word, script, count = words.fit_word, words.fit_script, len(words.lengths)
+        word, script, count = words.fit_word, words.fit_script, words.lengths.shape[0]
         start, end = (ends.index_select(0, script) for ends in self.script_ends)
         first, last = start + 1, words.lengths.index_select(0, word) - 2 - end
         rows = torch.stack([(first * count + word) * 2, (last * count + word) * 2 + 1], 1)
@@ -122,7 +148,9 @@ class Network(nn.Module):
         scripts = self._script_vectors(script)
         scores = torch.linalg.vecdot(fit_states, scripts)
         scores = scores + self.script_bias[:, 0].index_select(0, script)
-        return Reading([self._drop(own, draw) for own in summaries], scores, fit_states, scripts)
+        summaries = [self._drop(summary, draw) for summary in summaries]
+        context = self.bundle_context(summaries, self.core.wiring)[0]
+        return States(summaries, scores, fit_states, scripts, context)
 
     def _script_vectors(self, scripts: Tensor) -> Tensor:
         """Sums the parts of each distinct script once: a batch uses few of them, many times."""
@@ -130,49 +158,34 @@ class Network(nn.Module):
         vectors = F.embedding_bag(self.script_parts[is_used], self.parts, mode="sum")
         return vectors.index_select(0, (is_used.cumsum(0) - 1).index_select(0, scripts))
 
-    def root_logits(self, reading: Reading, roots: Tensor | None = None) -> Tensor:
-        """[B, roots]"""
-        return self.root(reading.summaries, self.core.wiring, roots)[0]
+    def root_logits(self, states: States, roots: Tensor | None = None) -> Tensor:
+        """Returns the net input of all root units, or of the given ones: [B, roots]."""
+        return self.root(states.summaries, self.core.wiring, roots)[0]
 
-    def tag_logits(self, reading: Reading) -> Tensor:
-        """[tags, B]"""
-        return self.tag(reading.summaries, self.core.wiring)[0].T
+    def tag_logits(self, states: States) -> Tensor:
+        """Returns the net input of the tag units, [tags, B]."""
+        return self.tag(states.summaries, self.core.wiring)[0].T
 
     def by_dimension(self, tag_logits: Tensor) -> Tensor:
-        """[dimensions, values, B], laid out as `dimension_tags`. Having no value has logit 0."""
+        """Lays tags out as `dimension_tags`, [dimensions, values, B]. Having none has logit 0."""
         extra = tag_logits.new_tensor([[0], [IMPOSSIBLE]]).expand(-1, tag_logits.shape[1])
         return F.embedding(self.dimension_tags, torch.cat([tag_logits, extra]))
 
-    def bundle_logits(self, words: Words, reading: Reading, fits: Tensor, roots: Tensor) -> Tensor:
-        """[C, bundles], given each of C candidate lemmas: its fit, and its root or -1."""
-        candidate = [
-            reading.fit_states.index_select(0, fits),
-            reading.fit_scripts.index_select(0, fits),
-            self.root_class.index_select(0, roots + 1),
-        ]
-        context = self.bundle_context(reading.summaries, self.core.wiring)[0]
-        context = context.index_select(0, words.fit_word[fits])
-        hidden = context.addmm(torch.cat(candidate, 1), self.candidate_context.T).relu_()
+    def bundle_logits(
+        self, context: Tensor, fit_states: Tensor, fit_scripts: Tensor, roots: Tensor
+    ) -> Tensor:
+        """Returns [C, bundles], given each candidate lemma's word, fit, and root or -1."""
+        candidate = torch.cat([fit_states, fit_scripts, F.embedding(roots + 1, self.root_class)], 1)
+        hidden = context.addmm(candidate, self.candidate_context.T).relu_()
         bundles = self.bundle.addmm(self.bundle_tags, self.bundle_tag)
         return F.linear(hidden, bundles, self.bundle_bias)
 
     def _drop(self, units: Tensor, draw: Draw | None, share: float = 1.0) -> Tensor:
-        """Dropout on [..., B, units], with one mask for all the steps of a word."""
+        """Applies dropout to [..., B, units], with one mask for all the steps of a word."""
         if draw is None:
             return units
         keep = 1 - self.dropout * share
         return units * draw(units.shape[-1]).lt_(keep).div_(keep)
-
-
-def log_softmax_by_word(scores: Tensor, word: Tensor, count: int) -> Tensor:
-    """Normalises each word's share of a flat list of scores."""
-    return scores - logsumexp_by_word(scores, word, count).index_select(0, word)
-
-
-def logsumexp_by_word(scores: Tensor, word: Tensor, count: int) -> Tensor:
-    top = scores.new_full([count], IMPOSSIBLE).scatter_reduce_(0, word, scores.detach(), "amax")
-    shifted = (scores - top.index_select(0, word)).clamp(min=-60).exp()
-    return top + torch.zeros_like(top).index_add(0, word, shifted).log()
 
 
 def _naming_dimensions(module: ModuleSpec, dimension_of: dict[str, str]) -> ModuleSpec:

@@ -4,31 +4,29 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import Any
-from unicodedata import combining, normalize
+from unicodedata import normalize
 
 from zoo.io.text import INVISIBLE
 
 APOSTROPHES = "'\u02bc\u2019\u2018\u02bb\u02b9\ua78c`\u00b4"
-# Hebrew and Arabic vowel points, which writers may add or leave out.
-POINTS = "".join(c for c in map(chr, [*range(0x591, 0x5C8), *range(0x64B, 0x653)]) if combining(c))
 DOTLESS_I = "\u0131"
 
 
 class Orthography:
     """Text is read decomposed, so that an accent or a Hangul jamo is a letter of its own."""
 
-    def __init__(self, keeps_case: bool, replacements: dict[str, str], ignored: str = "") -> None:
+    def __init__(self, keeps_case: bool, replacements: dict[str, str]) -> None:
         if any(len(new) > len(old) for old, new in replacements.items()):
             raise ValueError("a replacement must not lengthen a word")
         self.keeps_case = keeps_case
-        self._replacements = replacements | dict.fromkeys(INVISIBLE + ignored, "")
+        self._replacements = replacements | dict.fromkeys(INVISIBLE, "")
         several = sorted((own for own in self._replacements if len(own) > 1), key=len, reverse=True)
         single = re.escape("".join(own for own in self._replacements if len(own) == 1))
         self._replaced = re.compile("|".join([*map(re.escape, several), f"[{single}]"]))
 
     @staticmethod
     def settings(forms: Iterable[str]) -> dict[str, Any]:
-        """The constructor's arguments for a language with these forms."""
+        """Returns the constructor's arguments for a language with these forms."""
         forms = [normalize("NFD", form) for form in forms]
         letters = Counter("".join(forms))
         # In transcriptions such as SAMPA a capital is another sound, and stands inside words.
@@ -44,7 +42,7 @@ class Orthography:
         return {"keeps_case": keeps_case, "replacements": replacements}
 
     def tidy(self, text: str) -> str:
-        """The text in the language's own characters, with its case as typed."""
+        """Returns the text in the language's own characters, with its case as typed."""
         return " ".join(self._replaced.sub(self._replace, normalize("NFD", text)).split())
 
     def _replace(self, match: re.Match[str]) -> str:

@@ -14,4 +14,6 @@ MEANINGS = {
     "inflection_accuracy": "The inflections are right",
     "gold_probability": "The mean probability of the likeliest right analysis",
     "calibration_error": "Expected calibration error of the first analysis, over 10 bins",
+    "kept_accuracy": "Of the first model's training forms that it got right and that fine-tuning "
+    "did not rehearse, the share that is still right",
 }

@@ -1,6 +1,6 @@
 """What an MCNAM says about a word."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,7 +13,7 @@ def bundle_key(tags: Iterable[str]) -> frozenset[str]:
     return frozenset(map(str.upper, tags))
 
 
-@dataclass(slots=True)
+@dataclass(init=False)
 class Analysis:
     """A lemma with its features.
 
@@ -21,25 +21,45 @@ class Analysis:
     right analyses, so a form's probabilities can sum to more than 1.
     """
 
+    __slots__ = ("_features", "known_lemma", "lemma", "probability")
     lemma: str
     features: list[str]
     probability: float
     known_lemma: bool
 
+    def __init__(
+        self, lemma: str, features: Sequence[str], probability: float, known_lemma: bool
+    ) -> None:
+        self.lemma = lemma
+        self._features = features
+        self.probability = probability
+        self.known_lemma = known_lemma
+
+    @property  # type: ignore[no-redef]
+    def features(self) -> list[str]:
+        # Analyses share a tuple until one is asked for, which spares the garbage collector.
+        if not isinstance(self._features, list):
+            self._features = list(self._features)
+        return self._features
+
+    @features.setter
+    def features(self, features: list[str]) -> None:
+        self._features = features
+
     def copy(self) -> "Analysis":
-        return Analysis(self.lemma, self.features.copy(), self.probability, self.known_lemma)
+        return Analysis(self.lemma, tuple(self._features), self.probability, self.known_lemma)
 
     def to_dict(self) -> dict[str, Any]:
         return {
             "lemma": self.lemma,
-            "features": list(self.features),
+            "features": list(self._features),
             "probability": self.probability,
             "known_lemma": self.known_lemma,
         }
 
     def __str__(self) -> str:
         note = "" if self.known_lemma else ", new lemma"
-        return f"{self.lemma} {';'.join(self.features)} ({self.probability:.2f}{note})"
+        return f"{self.lemma} {';'.join(self._features)} ({self.probability:.2f}{note})"
 
 
 @dataclass(slots=True)
