@@ -20,6 +20,7 @@ from zoo.mcnam.real.encoding import Examples, Targets, Words
 from zoo.mcnam.real.evidence import Evidence
 from zoo.mcnam.real.lexicon import EMPTY
 from zoo.mcnam.real.network import AnalyserNetwork
+from zoo.mcnam.real.objective import Noise
 from zoo.mcnam.real.rehearsal import Rehearsal
 from zoo.mcnam.real.reranker import Reranker
 from zoo.mcnam.real.vocabulary import Vocabulary, build_vocabulary, check_room
@@ -36,10 +37,9 @@ V2_MODULES = [
 ]
 DIVERGED = 1e6  # a loss far above that of any guess
 CELLS_KEY = "paradigms.cells"
-# Fine-tuning takes this share of the learning rate, and gives the new rows this weight.
-FINE_TUNING_RATE, NEW_ROWS_WEIGHT = 0.3, 0.3
-# How firmly calibration holds to the reranker's priors, or to what an earlier calibration found.
-STIFFNESS, FINE_TUNING_STIFFNESS = 5.0, 100.0
+SHARED_RATE, ROOT_CLASS_RATE = 0.1, 20  # in fine-tuning, as multiples of the learning rate
+NEW_ROWS_WEIGHT = 0.1  # of a batch of new rows, beside a rehearsed batch
+LEAST_TO_RECALIBRATE = 500  # fewer held-out forms would only spoil an earlier calibration
 
 
 class Analyser(MCNAM):
@@ -94,7 +94,7 @@ class Analyser(MCNAM):
         self._held_out: Gold = {}
         self._calibrated: tuple[object, Reranker] | None = None
         self._resumed_reranker: dict[str, Tensor] | None = None
-        self._noise: objective.Noise | None = None
+        self._noise: Noise | None = None
         self.register_state_dict_post_hook(_store_cells)
         self.register_load_state_dict_pre_hook(_load_cells)
         if vocabulary is not None:
@@ -143,33 +143,46 @@ class Analyser(MCNAM):
         return min(150, max(5, round(20 * math.sqrt(17_000 / forms))))
 
     def make_optimizer(self) -> torch.optim.Optimizer:
-        lr = self.hparams["lr"] * (1 if self._rehearsal is None else FINE_TUNING_RATE)
-        decay = self.hparams["weight_decay"]
+        lr, decay, network = self.hparams["lr"], self.hparams["weight_decay"], self.network
+        groups: list[dict[str, Any]] = [{"params": list(self.parameters())}]
+        if self._rehearsal is not None:
+            # A new lemma's weights start from nothing, and what all lemmas share should stay put.
+            roots = [network.root.weight, network.root.bias]
+            of_lemmas = {*roots, network.root_class}
+            shared = [weight for weight in self.parameters() if weight not in of_lemmas]
+            groups = [
+                {"params": shared, "lr": lr * SHARED_RATE},
+                {"params": roots},
+                {"params": [network.root_class], "lr": lr * ROOT_CLASS_RATE, "weight_decay": 0},
+            ]
         return torch.optim.AdamW(
-            self.parameters(), lr, (0.9, 0.98), weight_decay=decay, fused=self.can_fuse_optimizer
+            groups, lr, (0.9, 0.98), weight_decay=decay, fused=self.can_fuse_optimizer
         )
 
     def training_step(self, batch: tuple[Words[Any], Targets[Any]], batch_idx: int) -> Tensor:
         entropy = [self.hparams["seed"], self.current_epoch, batch_idx]
         if batch_idx == 0 or self._noise is None:
             seed = int(np.random.SeedSequence(entropy).generate_state(1)[0])
-            self._noise = objective.Noise(seed, self.device)
+            self._noise = Noise(seed, self.device)
         self.codec.paradigms.note(*batch)
-        # A DataModule gives every process the whole batch. A user's DataLoader is already divided.
-        share = (self.global_rank, self.trainer.world_size) if self.corpus else (0, 1)
-        losses = []
-        for words, targets in [
-            batch,
-            *(self._rehearsal.batches(entropy) if self._rehearsal else ()),
-        ]:
-            tensors = Words(*self._tensors(words)), Targets(*self._tensors(targets))
-            noise = self.hparams["noise"], self._noise
-            losses.append(objective.loss(self.network, *tensors, *noise, *share))
-        loss = NEW_ROWS_WEIGHT * losses[0] + losses[1] if losses[1:] else losses[0]
+        old = self._rehearsal.draw(entropy) if self._rehearsal else None
+        loss = self._loss(*batch, self._noise, is_partial=old is not None)
+        if old is not None:
+            loss = NEW_ROWS_WEIGHT * loss + self._loss(*old, self._noise)
         if not loss < DIVERGED:
             raise ZooError(f"Training diverged in epoch {self.current_epoch + 1}. Lower lr.")
         self.log_loss(loss, len(batch[1].roots))
         return loss
+
+    def _loss(
+        self, words: Words[Any], targets: Targets[Any], noise: Noise, is_partial: bool = False
+    ) -> Tensor:
+        # A DataModule gives every process the whole batch. A user's DataLoader is already divided.
+        share = (self.global_rank, self.trainer.world_size) if self.corpus else (0, 1)
+        batch = Words(*self._tensors(words)), Targets(*self._tensors(targets))
+        return objective.loss(
+            self.network, *batch, self.hparams["noise"], noise, *share, is_partial
+        )
 
     def on_train_epoch_end(self) -> None:
         super().on_train_epoch_end()
@@ -256,6 +269,8 @@ class Analyser(MCNAM):
         return self._calibrated[1]
 
     def _fitted_reranker(self, gold: Gold) -> Reranker:
+        if self._rehearsal is not None and len(gold) < LEAST_TO_RECALIBRATE:
+            return self.network.reranker
         screened, answers = self.codec.screen(list(gold)), list(gold.values())
 
         def judge(batch: list[int]) -> Any:
@@ -274,7 +289,7 @@ class Analyser(MCNAM):
         ):
             reranker = Reranker().train(self.training)
             reranker.load_state_dict(self._first_reranker)
-            reranker.fit(batches, STIFFNESS if self._rehearsal is None else FINE_TUNING_STIFFNESS)
+            reranker.fit(batches)
         return reranker
 
     # Predicting.

@@ -57,8 +57,12 @@ def loss(
     noise: Noise,
     process: int = 0,
     processes: int = 1,
+    is_partial: bool = False,
 ) -> Tensor:
-    """Returns the loss of this process's share. The mean over the processes is the batch's loss."""
+    """Returns the loss of this process's share. The mean over the processes is the batch's loss.
+
+    With `is_partial`, the rows may list only some readings of an ambiguous form.
+    """
     noisy = _noisy_symbols(network, words, targets.right_fits, noise_rate, noise)
     batch_roots, share = targets.roots, slice(None)
     if 1 < processes <= (size := len(batch_roots)):
@@ -93,11 +97,15 @@ def loss(
     roots = targets.roots.masked_fill(draw() < 0.5, -1)
     fit = states.fit_states.index_select(0, fits), states.fit_scripts.index_select(0, fits)
     logits = network.bundle_logits(states.bundle_context, *fit, roots)
-    shares = targets.bundles / targets.bundles.sum(1, keepdim=True).clamp(min=1)
+    bundles = targets.bundles
+    if is_partial:
+        # Leaving a reading out should hold for this lemma, and not for every word like it.
+        is_likely = (logits.detach() > 0).to(bundles)
+        agrees = ((is_likely * bundles).amax(1) > 0) & (roots < 0)
+        bundles = bundles.maximum(is_likely * agrees[:, None])
+    shares = bundles / bundles.sum(1, keepdim=True).clamp(min=1)
     total = total + 0.5 * F.cross_entropy(logits, shares)
-    total = (
-        total + 0.5 * F.binary_cross_entropy_with_logits(logits, targets.bundles) * shares.shape[1]
-    )
+    total = total + 0.5 * F.binary_cross_entropy_with_logits(logits, bundles) * shares.shape[1]
     total = total + 0.2 * _dimension_loss(network, states, shares)
     total = total + _root_loss(network, states, batch_roots, share, noise)
     if network.core.wiring.bias is not None:

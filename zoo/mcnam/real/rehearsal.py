@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from zoo.mcnam.real.codec import AnalyserCodec
-from zoo.mcnam.real.encoding import Examples
+from zoo.mcnam.real.encoding import Examples, Targets, Words
 from zoo.mcnam.real.recall import recall_forms
 from zoo.tasks import Rows
 from zoo.tasks.morphology.results import Word, bundle_key
@@ -72,10 +72,10 @@ class Rehearsal:
         self._examples = Examples(vocabulary, kept)
         self._by_length = np.argsort(self._examples.lengths, kind="stable")
 
-    def batches(self, entropy: list[int]) -> list[Any]:
+    def draw(self, entropy: list[int]) -> tuple[Words[np.ndarray], Targets[np.ndarray]] | None:
         """Draws one batch of old forms of like length, or none if no form was recalled."""
         if not (count := len(self._by_length)):
-            return []
+            return None
         rng, window = np.random.default_rng(entropy), min(count, max(count // 4, BATCH_FORMS))
         places = rng.integers(count) + rng.choice(window, min(window, BATCH_FORMS), replace=False)
-        return [self._examples[self._by_length[places % count].tolist()]]
+        return self._examples[self._by_length[places % count].tolist()]

@@ -45,10 +45,8 @@ class Reranker(nn.Module):
         bundles = _bundle_logits(self.bundle_weight, kind[:size], logits, evidence.taken)
         return lemmas[:size].exp(), bundles.sigmoid_()
 
-    def fit(
-        self, batches: Sequence[tuple[Evidence[Tensor], Tensor, Tensor, Tensor]], stiffness: float
-    ) -> None:
-        """Moves the weights towards held-out words, against a spring of this `stiffness`.
+    def fit(self, batches: Sequence[tuple[Evidence[Tensor], Tensor, Tensor, Tensor]]) -> None:
+        """Moves the weights towards held-out words, against a pull back to where they are.
 
         A batch has its evidence, bundle logits, right lemmas [C] and right bundles [C, bundles].
         """
@@ -74,8 +72,8 @@ class Reranker(nn.Module):
             logits = _bundle_logits(weight, *bundle_evidence)
             return F.binary_cross_entropy_with_logits(logits, targets, reduction="sum")
 
-        self.lemma_weight = _minimise(lemma_loss, self.lemma_weight.to(cues), stiffness)
-        self.bundle_weight = _minimise(bundle_loss, self.bundle_weight.to(cues), stiffness)
+        self.lemma_weight = _minimise(lemma_loss, self.lemma_weight.to(cues))
+        self.bundle_weight = _minimise(bundle_loss, self.bundle_weight.to(cues))
 
 
 def _all_cues(evidence: Evidence[Tensor], logits: Tensor) -> Tensor:
@@ -109,15 +107,15 @@ def logsumexp_by_word(scores: Tensor, word: Tensor, count: int) -> Tensor:
     return top + torch.zeros_like(top).index_add(0, word, shifted.to(top)).log()
 
 
-def _minimise(loss: Callable[[Tensor], Tensor], prior: Tensor, stiffness: float) -> Tensor:
+def _minimise(loss: Callable[[Tensor], Tensor], prior: Tensor) -> Tensor:
     weight = prior.clone().requires_grad_()
-    springs = torch.full_like(prior, stiffness)
-    springs[:, 0] = stiffness / 10  # biases have the larger scale
+    stiffness = torch.full_like(prior, 5.0)
+    stiffness[:, 0] = 0.5  # biases have the larger scale
     optimiser = torch.optim.LBFGS([weight], max_iter=80, line_search_fn="strong_wolfe")
 
     def closure() -> Tensor:
         optimiser.zero_grad()
-        total = loss(weight) + (springs * (weight - prior).square()).sum()
+        total = loss(weight) + (stiffness * (weight - prior).square()).sum()
         total.backward()
         return total
 
