@@ -31,7 +31,7 @@ class Rehearsal:
         clauses = chain.from_iterable(row["clauses"] for row in rows)
         self._taught = {(r["role"], r["label"]) for clause in clauses for r in clause["roles"]}
 
-    def with_old_roles(self, rows: Sequence[Row]) -> Sequence[Row]:
+    def with_old_roles(self, rows: list[Row]) -> list[Row]:
         """Adds the roles that the teacher finds, of the kinds that the new data never labels.
 
         Otherwise a treebank without TIME would teach that nothing is a TIME.

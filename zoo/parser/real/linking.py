@@ -28,7 +28,8 @@ class Linker:
 
     def features(self, hidden: Sequence[Sequence[np.ndarray]], is_ended: bool) -> Features:
         """Returns the features of a text's last words, from each stage's hidden units there."""
-        ahead, features = ahead_of_last_words(len(hidden[0]), is_ended), {}
+        ahead = ahead_of_last_words(len(hidden[0]), is_ended)
+        features: dict[str, np.ndarray] = {}
         for stage, rows in zip(self.stages, hidden, strict=True):
             looked = stage.run("look", np.concatenate(rows), ahead)
             features.update(zip(stage.levels, looked, strict=True))

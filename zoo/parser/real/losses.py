@@ -30,7 +30,7 @@ def network_loss(network: Network, batch: Batch, settings: Any, rng: Rng) -> Ten
         network.tags(seen).to(tags), tags, tags.amax(1, keepdim=True), reduction="sum"
     )
     if not network.labels:
-        return (loss + _choice_loss(*network.features(seen), batch.places)) / WORDS_IN_A_LOSS
+        return (loss + _choice_loss(network.features(seen)[0], batch.places)) / WORDS_IN_A_LOSS
     heads = seen.index_select(0, *as_tensors(seen, np.flatnonzero(batch.places >= HEAD)))
     levels = zip(network.labels.items(), network.features(heads), strict=True)
     for (level, labels), features in levels:
@@ -111,4 +111,4 @@ def _scores(labels: Any, heads: Tensor, *bands: Band) -> list[Tensor]:
 
 
 def _choice_loss(scores: Tensor, choices: np.ndarray) -> Tensor:
-    return cross_entropy(scores.float(), *as_tensors(scores, choices), reduction="sum")
+    return cross_entropy(scores.float(), as_tensors(scores, choices)[0], reduction="sum")

@@ -56,11 +56,12 @@ def facts_of(parse: Row) -> dict[str, set[Any]]:
 
 def agreement(pairs: Iterable[tuple[Row, Row]], levels: Collection[str]) -> dict[str, float]:
     """Returns the F1 between two parses of each sentence, for the links of these levels."""
-    unjudged = {"arguments": [], "constructions": []}
     parses, others = [], []
     for parse, other in pairs:
         parses.append(parse)
-        others.append({**other, **unjudged, "tags": [""] * len(other["words"])})
+        others.append(
+            {**other, "tags": [""] * len(other["words"]), "arguments": [], "constructions": []}
+        )
     return {k: v for k, v in score(parses, others, levels).items() if k.endswith("_f1")}
 
 
