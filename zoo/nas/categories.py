@@ -63,7 +63,10 @@ class Categories:
         return np.fromiter(map(indices.__getitem__, texts), int, len(texts))
 
     def nearest(self, text: str) -> str | None:
-        """Returns the known value that completes the text, or else the one spelled most like it."""
+        """Returns the known value that completes the text, or else the one spelled most like it.
+
+        There is none for a gap, or for a text that has no letter in common with those compared.
+        """
         if not text or not self.values:
             return None
         text = text.casefold()[:_LONGEST_COMPARED]
@@ -73,8 +76,13 @@ class Categories:
         shared = np.zeros(len(self.values))
         for pair in _letter_pairs(text) & self._holders.keys():
             shared[self._holders[pair]] += 1
-        shortlist = (self._by_length[n] for n in np.argsort(-shared, kind="stable")[:_SHORTLIST])
-        return max(shortlist, key=lambda pair: SequenceMatcher(None, pair[0], text).ratio())[1]
+        likeness = {}
+        for place in np.argsort(-shared, kind="stable")[:_SHORTLIST]:
+            folded, value = self._by_length[place]
+            matcher = SequenceMatcher(None, folded, text)
+            likeness[value] = matcher.ratio(), matcher.quick_ratio()  # in order, and in any order
+        best = max(likeness, key=likeness.__getitem__)
+        return best if any(likeness[best]) else None
 
     @cached_property
     def _by_length(self) -> list[tuple[str, str]]:

@@ -108,9 +108,9 @@ class NumberColumn(Column):
 
     def grown(self, cells: Sequence[Any]) -> Entry:
         numbers = read_numbers(cells, self.decimal_mark)
-        entry = self.entry | {"has_gaps": self.has_gaps or bool(np.isnan(numbers).any())}
+        entry: Entry = self.entry | {"has_gaps": self.has_gaps or bool(np.isnan(numbers).any())}
         if "quantiles" in entry:
-            low, *middle, high = entry["quantiles"]
+            low, *middle, high = self.quantiles.tolist()
             known = numbers[np.isfinite(numbers)].tolist()
             entry["quantiles"] = [min([low, *known]), *middle, max([high, *known])]
         return entry

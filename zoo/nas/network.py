@@ -49,8 +49,9 @@ class GenomeNetwork(nn.Module):
 
         In a sequence each slot is a step, and a negative value marks the steps before it begins.
         """
-        rows, has_begun = units.shape[0], (values >= 0).T[..., None]  # [steps, rows, 1]
+        rows = units.shape[0]
         if self.shape.is_sequence:  # from here on, each step of each row counts as a row
+            has_begun = (values.T >= 0).to(values)[..., None].contiguous()  # [steps, rows, 1]
             units, values = units.T.reshape(-1, 1), values.T.reshape(-1, 1).clamp(min=0)
         activity: dict[int, Tensor] = {}
         for layer in self.layers:
@@ -59,7 +60,8 @@ class GenomeNetwork(nn.Module):
             if layer.recurrent:
                 context, states = self.weights[f"{layer.id}>{layer.id}"], list[Tensor]()
                 for step, begun in zip(net.view(-1, rows, layer.units), has_begun, strict=True):
-                    states.append(begun * activate(step + states[-1] @ context if states else step))
+                    total = torch.addmm(step, states[-1], context) if states else step
+                    states.append(begun * activate(total))
                 hidden = torch.cat(states)
             else:
                 hidden = activate(net)

@@ -40,6 +40,9 @@ def find_resume_point(
         checkpoint = read_checkpoint(path)
         if (run := checkpoint.get("run")) is None:
             raise ZooError(f"{path} was not written by zoo fit, which cannot resume from it.")
+        if "stack.theta" in checkpoint["state_dict"] and identity["start"]:
+            # Before 0.4, a found net's digest was that of one flat tensor, which is now unpacked.
+            run["identity"]["start"] = run["identity"].get("start") and identity["start"]
         for key, value in identity.items():
             if (old := run["identity"].get(key, value)) != value:
                 change = _CHANGES.get(key, f"{key} {old}")
