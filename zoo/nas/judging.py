@@ -5,7 +5,6 @@ again with known values in its place. The verdict stands only if none of them ch
 """
 
 from collections.abc import Callable
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -67,7 +66,7 @@ def _judge_batch(codec: TableCodec, logits: Logits, columns: Rows) -> list[Judge
                 error = f"The verdict would rest on what training never saw: {listed(values)}."
                 results[row] = Judgement(None, None, error, values)
             else:
-                results[row] = replace(results[row], unknown=values)
+                results[row] = results[row]._replace(unknown=values)
     return results
 
 

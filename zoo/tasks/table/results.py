@@ -1,6 +1,5 @@
 """What a found net says about a row."""
 
-from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 
@@ -26,8 +25,7 @@ def _shown(value: str | float) -> str:
     return repr(value[:80]) if isinstance(value, str) else f"{value:g}"
 
 
-@dataclass(slots=True, frozen=True)
-class Judgement:
+class Judgement(NamedTuple):
     """A row's likeliest class, and its probability. `error` says why a row was refused."""
 
     label: Any
