@@ -70,8 +70,8 @@ def forced_share(model: Any, test: Rows) -> float:
 def measure(train: Rows, test: Rows, seed: int) -> dict[str, float]:
     with tempfile.TemporaryDirectory() as scratch:
         model = fit(train, Path(scratch), seed)
-    own = model.evaluate(train)["accuracy"]
-    return model.evaluate(test) | {"forced": forced_share(model, test), "own": own}
+    trained = model.evaluate(train)["accuracy"]
+    return model.evaluate(test) | {"forced": forced_share(model, test), "trained": trained}
 
 
 def main(folder: Path, languages: list[str]) -> None:
@@ -87,7 +87,8 @@ def main(folder: Path, languages: list[str]) -> None:
         )
         print(
             f"| {language} | {known} | {peer_accuracy(train, test):.1%} | {new} "
-            f"| {scores['forced']:.1%} | {scores['calibration_error']:.3f} | {scores['own']:.1%} |",
+            f"| {scores['forced']:.1%} | {scores['calibration_error']:.3f} "
+            f"| {scores['trained']:.1%} |",
             flush=True,
         )
 

@@ -35,7 +35,9 @@ class BiGRU(nn.Module):
         return logits.split([len(self.lemmas), len(self.bundles)], 1)
 
     def fit(self, rows: Rows, epochs: int = 25) -> "BiGRU":
-        lemmas, bundles = ({x: n for n, x in enumerate(own)} for own in (self.lemmas, self.bundles))
+        lemmas, bundles = (
+            {x: n for n, x in enumerate(names)} for names in (self.lemmas, self.bundles)
+        )
         pairs = zip(rows["lemma"], rows["features"], strict=True)
         targets = torch.tensor([(lemmas[lemma], bundles[tuple(sorted(t))]) for lemma, t in pairs])
         rng, forms = np.random.default_rng(0), rows["form"]
@@ -72,4 +74,6 @@ def _batches(forms: Sequence[str], order: Any, size: int) -> list[list[int]]:
     by_length: dict[int, list[int]] = {}
     for index in order:
         by_length.setdefault(len(forms[index]), []).append(index)
-    return [own[at : at + size] for own in by_length.values() for at in range(0, len(own), size)]
+    return [
+        group[at : at + size] for group in by_length.values() for at in range(0, len(group), size)
+    ]

@@ -28,8 +28,8 @@ def main(folder: Path) -> None:
         peer = BiGRU(rows).eval()  # its speed does not depend on its weights
         rivals = [partial(peer.predict, batch_size=size) for size in (128, 256, 1024)]
         contestants = [load(f"mcnam-{path.stem}").predict, *rivals]
-        times = seconds(*(partial(own, forms) for own in contestants), rounds=ROUNDS)
-        ours, *theirs = (len(forms) / own for own in times)
+        times = seconds(*(partial(predict, forms) for predict in contestants), rounds=ROUNDS)
+        ours, *theirs = (len(forms) / duration for duration in times)
         ratios.append(ours / max(theirs))
         print(f"| {path.stem} | {ours:,.0f} | {max(theirs):,.0f} | {ratios[-1]:.2f} |", flush=True)
     print(f"| geometric mean | | | {geometric_mean(ratios):.2f} |")

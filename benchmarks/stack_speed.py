@@ -131,8 +131,8 @@ def main() -> None:
     times += seconds(lambda: ours(many, EPOCHS), rounds=1)
     print("| | CPU seconds | Times ours |\n| --- | --- | --- |")
     names = ("Ours", "JAX, vmap and scan", "Plain PyTorch, one at a time", "Ours, 1,400 networks")
-    for name, own in zip(names, times, strict=True):
-        print(f"| {name} | {own:.1f} | {own / times[0]:.1f} |")
+    for name, duration in zip(names, times, strict=True):
+        print(f"| {name} | {duration:.1f} | {duration / times[0]:.1f} |")
     print(f"Peak memory: {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20:.2f} GB")
 
 

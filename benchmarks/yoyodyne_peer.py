@@ -49,8 +49,8 @@ def config(seconds: float) -> dict[str, Any]:
 
 def read(line: str) -> list[Analysis]:
     symbols = line.split()
-    lemma = "".join(own for own in symbols if len(own) == 1).replace("_", " ")
-    return [Analysis(lemma, [own[1:] for own in symbols if len(own) > 1], 1.0, True)]
+    lemma = "".join(symbol for symbol in symbols if len(symbol) == 1).replace("_", " ")
+    return [Analysis(lemma, [symbol[1:] for symbol in symbols if len(symbol) > 1], 1.0, True)]
 
 
 def main(path: str, times: float, folder: Path) -> None:
@@ -65,7 +65,7 @@ def main(path: str, times: float, folder: Path) -> None:
     asked = gold_analyses(test)
     forms = list(asked) * (TIMED_WORDS // len(asked) + 1)
     files = {
-        "train.tsv": "".join(own for number, own in enumerate(lines) if number % 20),
+        "train.tsv": "".join(line for number, line in enumerate(lines) if number % 20),
         "val.tsv": "".join(lines[::20]),
         "asked.tsv": "\n".join(map(spaced, forms)),
         "asked.txt": "\n".join(forms),
@@ -84,11 +84,11 @@ def main(path: str, times: float, folder: Path) -> None:
     words = [Word(form, read(line)) for form, line in zip(asked, answers, strict=False)]
     print(f"| | Known lemmas | New lemmas | Training | {len(forms):,} words, by command |")
     print("| --- " * 5 + "|")
-    for name, own, training, run in [
+    for name, scores, training, run in [
         ("Analyser", model.evaluate(test), ours, our_run),
         ("yoyodyne", score_words(words, asked, model.knows), theirs, peer_run),
     ]:
-        known, new = (float(own[f"{kind}_lemma_accuracy"]) for kind in ("known", "new"))
+        known, new = (float(scores[f"{kind}_lemma_accuracy"]) for kind in ("known", "new"))
         print(f"| {name} | {known:.1%} | {new:.1%} | {training:.0f} s | {run.seconds:.1f} s |")
 
 

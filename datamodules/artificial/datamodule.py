@@ -70,15 +70,15 @@ class ArtificialDataModule(CorpusDataModule):
         rows: dict[str, list[tuple[Any, ...]]] = {"train": [], "test": []}
         for rule, seed in product(self.rules, self.seeds):
             splits = draw_language(rule, self.inventory, self.test, seed)
-            for own, entries in zip(rows.values(), splits, strict=True):
-                own += [(self.language(rule.name, seed), *entry) for entry in entries]
+            for records, entries in zip(rows.values(), splits, strict=True):
+                records += [(self.language(rule.name, seed), *entry) for entry in entries]
         names = ("language", *Entry._fields)
         return DatasetDict(
             {
                 split: Dataset.from_dict(
-                    {name: [row[n] for row in own] for n, name in enumerate(names)}, FEATURES
+                    {name: [row[n] for row in records] for n, name in enumerate(names)}, FEATURES
                 )
-                for split, own in rows.items()
+                for split, records in rows.items()
             }
         )
 

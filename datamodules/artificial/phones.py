@@ -77,4 +77,7 @@ class Inventory:
 
     def vectors(self) -> dict[str, list[int]]:
         names = sorted(frozenset().union(*self.features.values()))
-        return {phone: [int(name in own) for name in names] for phone, own in self.features.items()}
+        return {
+            phone: [int(name in features) for name in names]
+            for phone, features in self.features.items()
+        }

@@ -55,7 +55,7 @@ class ModuleSpec:
 
 def module_names(modules: Sequence[ModuleSpec]) -> list[str]:
     """Names the modules after their tasks, and numbers those that would share a name."""
-    names = ["+".join(own.tasks or ["module" if modules[1:] else "hidden"]) for own in modules]
+    names = ["+".join(spec.tasks or ["module" if modules[1:] else "hidden"]) for spec in modules]
     return [
         f"{name}-{names[:place].count(name)}" if names.count(name) > 1 else name
         for place, name in enumerate(names, 1)

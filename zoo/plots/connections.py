@@ -36,7 +36,7 @@ def _matrices(model: MCNAM) -> dict[str, tuple[list[str] | None, np.ndarray]]:
     return {
         "from input": (
             None,
-            np.hstack([np.pad(own, ((0, most - len(own)), (0, 0))) for own in inputs]),
+            np.hstack([np.pad(matrix, ((0, most - len(matrix)), (0, 0))) for matrix in inputs]),
         ),
         "from context": (None, block_diag(*contexts)),
         "to roots": (roots.names, roots.weights.numpy(force=True)),
@@ -48,10 +48,10 @@ def weights(model: Any) -> View:
     """The weights to and from each hidden unit, with the gates applied."""
     model = opened(model, MCNAM, "an MCNAM")
     matrices, spans = _matrices(model), model.core.spans
-    at_most(5_000_000, sum(own.size for _, own in matrices.values()), "weights to show")
+    at_most(5_000_000, sum(matrix.size for _, matrix in matrices.values()), "weights to show")
     heights = [
-        0.4 + 0.135 * len(own) if names and len(own) <= NAMED_ROWS else 1.8
-        for names, own in matrices.values()
+        0.4 + 0.135 * len(matrix) if names and len(matrix) <= NAMED_ROWS else 1.8
+        for names, matrix in matrices.values()
     ]
     options = {"sharex": True, "height_ratios": heights}
     figure, axes = panels("Weights", len(matrices), 1, (8, 1.2 + sum(heights)), **options)
@@ -64,7 +64,7 @@ def weights(model: Any) -> View:
             axis.axvline(span.start - 0.5, color="black", lw=1)
         if names and len(names) <= NAMED_ROWS:
             axis.set_yticks(
-                range(1, 1 + len(names)), [short(own, 20) for own in names], size="x-small"
+                range(1, 1 + len(names)), [short(name, 20) for name in names], size="x-small"
             )
         else:
             axis.locator_params(axis="y", integer=True)
@@ -73,7 +73,7 @@ def weights(model: Any) -> View:
         other = row + 1 if names is None else np.array(names)[row]
         columns = {"matrix": title, "module": modules[unit], "unit": unit + 1, "other": other}
         tables.append(DataFrame(columns | {"weight": matrix.ravel()}))
-    axis.set_xticks([(own.start + own.stop - 1) / 2 for own in spans.values()], list(spans))
+    axis.set_xticks([(span.start + span.stop - 1) / 2 for span in spans.values()], list(spans))
     axis.set_xlabel("Hidden units, by module")
     figure.align_ylabels()
     return View(figure, concat(tables, ignore_index=True))
@@ -88,15 +88,15 @@ def gates(model: Any) -> View:
     rows = [
         (epoch, module, task, gate)
         for epoch, tasks in enumerate(model.history["gates"], 1)
-        for task, own in tasks.items()
-        for module, gate in zip(modules, own, strict=True)
+        for task, task_gates in tasks.items()
+        for module, gate in zip(modules, task_gates, strict=True)
     ]
     table = DataFrame(rows, columns=["epoch", "module", "task", "gate"])
     size = max(7, 4 * len(modules)), 3.8 + 0.25 * (table.task.nunique() // 4)
     figure, (axes,) = panels("Gates during training", 1, len(modules), size, sharey=True)
-    for axis, (module, own) in zip(axes, table.groupby("module", sort=False), strict=True):
+    for axis, (module, records) in zip(axes, table.groupby("module", sort=False), strict=True):
         for number, (task, style) in enumerate(series(table.task.unique()).items()):
-            line, marked = own[own.task == task], (number % 4 / 40, 0.1)
+            line, marked = records[records.task == task], (number % 4 / 40, 0.1)
             axis.plot(line.epoch, line.gate, label=short(task, 14), markevery=marked, **style)
         axis.set(title=module, xlabel="Epoch", ylim=(-0.04, 1.04))
     axes[0].set_ylabel("Gate")

@@ -36,12 +36,17 @@ def recognition(model: Any, word: str) -> View:
     )
     size = max(7.5, 3 + 0.3 * len(phones)), 5
     figure, axes = panels(isolated(short(word, 20)) + answer, 2, 1, size, sharex=True)
-    answered = [own.lemma for own in best], [tag for own in best for tag in own.features]
+    answered = (
+        [analysis.lemma for analysis in best],
+        [tag for analysis in best for tag in analysis.features],
+    )
     tables, parts = [], zip(axes[:, 0], model.output_units(), activations, answered, strict=True)
-    for task, (axis, (names, _), values, own) in zip(("root", "inflection"), parts, strict=True):
+    for task, (axis, (names, _), values, answer_units) in zip(
+        ("root", "inflection"), parts, strict=True
+    ):
         chances = values.numpy(force=True)
-        strength = chances.max(0) + 2 * chances[-1] + 3 * np.isin(names, own)
-        order = np.argsort(-strength, kind="stable")[: max(SHOWN, len(own))]
+        strength = chances.max(0) + 2 * chances[-1] + 3 * np.isin(names, answer_units)
+        order = np.argsort(-strength, kind="stable")[: max(SHOWN, len(answer_units))]
         shown = order[strength[order] >= LEAST_SHOWN]
         lines = [
             axis.plot(steps, chances[:, unit], ms=5, lw=1.6, **style)[0]

@@ -37,8 +37,10 @@ def _states(model: Any, words: Iterable[str] | None, most: int) -> _States:
     for form in forms:
         phones_of(model, form)
     answers = [
-        (own.analyses[0].lemma, ";".join(own.analyses[0].features)) if own.analyses else ("?", "?")
-        for own in model.predict(forms)
+        (word.analyses[0].lemma, ";".join(word.analyses[0].features))
+        if word.analyses
+        else ("?", "?")
+        for word in model.predict(forms)
     ]
     table = DataFrame(answers, columns=["root", "inflection"]).assign(form=forms)
     hidden = model.activations(forms).hidden.double().numpy(force=True)
@@ -47,11 +49,11 @@ def _states(model: Any, words: Iterable[str] | None, most: int) -> _States:
 
 
 def _commonest(values: Iterable[str], styles: Iterable[str]) -> dict[str, str]:
-    return dict(zip((own for own, _ in Counter(values).most_common()), styles, strict=False))
+    return dict(zip((value for value, _ in Counter(values).most_common()), styles, strict=False))
 
 
 def _root_colours(words: DataFrame) -> dict[str, str]:
-    return _commonest(words.root, (own for own in COLOURS if own != "#999999"))
+    return _commonest(words.root, (colour for colour in COLOURS if colour != "#999999"))
 
 
 def clusters(model: Any, words: Iterable[str] | None = None) -> View:
@@ -73,8 +75,8 @@ def clusters(model: Any, words: Iterable[str] | None = None) -> View:
             axis.plot(heights, across, color="0.3", lw=1)
             gaps = np.flatnonzero((places > across[0]) & (places - 10 < across[-1]))
             joins[gaps[np.isnan(joins[gaps])]] = heights[1]
-        own = [colours.get(root, OTHER_COLOUR) for root in table.root[order]]
-        axis.scatter(0 * places, places, 40, own, zorder=3, clip_on=False)
+        shades = [colours.get(root, OTHER_COLOUR) for root in table.root[order]]
+        axis.scatter(0 * places, places, 40, shades, zorder=3, clip_on=False)
         axis.set_yticks(places, [labels[leaf] for leaf in order], size="small")
         axis.set(title=name, xlabel="Distance", ylim=(10 * len(table), 0), xlim=(0, None))
         axis.tick_params(axis="y", length=0, pad=7)
@@ -100,18 +102,19 @@ def projection(model: Any, words: Iterable[str] | None = None) -> View:
         centred = np.pad(states - states.mean(0), ((0, 0), (0, 1)))  # a module may have one unit
         left, sizes, _ = np.linalg.svd(centred, full_matrices=False)
         x, y = (left * sizes)[:, :2].T
-        tables.append(own := table.assign(module=name, component_1=x, component_2=y))
-        for marker, points in own.groupby(own.inflection.map(markers).fillna(OTHER_MARKER)):
+        tables.append(placed := table.assign(module=name, component_1=x, component_2=y))
+        for marker, points in placed.groupby(placed.inflection.map(markers).fillna(OTHER_MARKER)):
             shades = [colours.get(root, OTHER_COLOUR) for root in points.root]
             axis.scatter(
                 points.component_1, points.component_2, 55, shades, marker=marker, alpha=0.85
             )
-        _number_points(axis, own, list(colours))
+        _number_points(axis, placed, list(colours))
         shares = sizes**2 / max((sizes**2).sum(), 1e-12)
         first, second = (f"Component {n + 1} ({shares[n]:.0%})" for n in range(2))
         axis.set(title=name, xlabel=first, ylabel=second)
     roots = {
-        f"{number}  {isolated(root)}": own for number, (root, own) in enumerate(colours.items(), 1)
+        f"{number}  {isolated(root)}": colour
+        for number, (root, colour) in enumerate(colours.items(), 1)
     }
     roots |= {"others": OTHER_COLOUR} if table.root.nunique() > len(colours) else {}
     markers |= {"others": OTHER_MARKER} if table.inflection.nunique() > len(markers) else {}
@@ -134,6 +137,6 @@ def _legend(
     figure: Any, place: str, title: str, styles: dict[str, Any], key: str, **options: Any
 ) -> None:
     usual: dict[str, Any] = {"ls": "", "marker": "o", "color": "0.3"}
-    handles = [Line2D([], [], **{**usual, key: own}) for own in styles.values()]
+    handles = [Line2D([], [], **{**usual, key: style}) for style in styles.values()]
     options |= {"loc": f"outside {place}", "frameon": False, "fontsize": "small"}
-    figure.legend(handles, [short(own, 28) for own in styles], title=title, **options)
+    figure.legend(handles, [short(label, 28) for label in styles], title=title, **options)

@@ -22,9 +22,9 @@ class Noise:
         """Returns uniform or normal numbers, [P, steps, B, width]."""
         shape = (max(self._longest), self._words.lengths.shape[1], width)
         draws = np.zeros((len(self._generators), *shape), np.float32)
-        for own, generator, longest in zip(draws, self._generators, self._longest, strict=True):
+        for numbers, generator, longest in zip(draws, self._generators, self._longest, strict=True):
             draw = generator.standard_normal if normal else generator.random
-            draw(dtype=np.float32, out=own[:longest])
+            draw(dtype=np.float32, out=numbers[:longest])
         return torch.from_numpy(draws[:, :steps]).to(self._words.phones.device)
 
     def blur(self, inputs: Tensor, spread: float) -> Tensor:

@@ -96,7 +96,9 @@ class AnalyserNetwork(nn.Module):
         bundle_tags = torch.zeros(len(vocabulary.bundles), len(tags))
         for number, bundle in enumerate(vocabulary.bundles):
             bundle_tags[number, [tags[tag] for tag in bundle]] = 1
-        values = [torch.tensor([len(tags), *map(tags.get, own)]) for own in vocabulary.dimensions]
+        values = [
+            torch.tensor([len(tags), *map(tags.get, names)]) for names in vocabulary.dimensions
+        ]
         for name, buffer in {
             "script_parts": torch.tensor(parts),
             "script_ends": torch.tensor(ends).T.contiguous(),

@@ -20,8 +20,8 @@ class Orthography:
             raise ValueError("a replacement must not lengthen a word")
         self.keeps_case = keeps_case
         self._replacements = replacements | dict.fromkeys(INVISIBLE, "")
-        several = sorted((own for own in self._replacements if len(own) > 1), key=len, reverse=True)
-        single = re.escape("".join(own for own in self._replacements if len(own) == 1))
+        several = sorted((old for old in self._replacements if len(old) > 1), key=len, reverse=True)
+        single = re.escape("".join(old for old in self._replacements if len(old) == 1))
         self._replaced = re.compile("|".join([*map(re.escape, several), f"[{single}]"]))
 
     @staticmethod

@@ -92,7 +92,9 @@ class Vocabulary:
 
     def __init__(self, entries: Mapping[str, Any]) -> None:
         _check_limits(entries)
-        at_most(len(entries["tags"]), sum(len(own) or 1 for own in entries["dimensions"]), "values")
+        at_most(
+            len(entries["tags"]), sum(len(tags) or 1 for tags in entries["dimensions"]), "values"
+        )
         self.orthography = Orthography(**entries["orthography"])
         symbols = {letter: n for n, letter in enumerate(entries["letters"], FIRST_LETTER)}
         self.letters = frozenset(symbols)

@@ -31,7 +31,7 @@ def _root_halves(stack: Any) -> dict[str, Tensor]:
     output = stack.network.output
     weights, task = output.weight.detach().cpu(), output.task_of_unit.cpu()
     # What a unit adds to all the answers of a task alike decides nothing.
-    root, *others = (weights[:, task == own].std(1) for own in range(int(task.max()) + 1))
+    root, *others = (weights[:, task == number].std(1) for number in range(int(task.max()) + 1))
     leaning = root / torch.stack(others).mean(0)
     first = (torch.arange(2 * HALF) < HALF).expand_as(leaning)
     return {MODULES: first, RANDOM: first, SORTED: leaning.argsort(1).argsort(1) >= HALF}
@@ -40,7 +40,7 @@ def _root_halves(stack: Any) -> dict[str, Tensor]:
 def _lesioned(repeats: int, job: Job) -> DataFrame:
     stack, tests = job.fit()
     units, rows = stack.core.layer_units(0), []
-    intact = {name: own.clone() for name, own in stack.state_dict().items()}
+    intact = {name: weight.clone() for name, weight in stack.state_dict().items()}
     generator = torch.Generator().manual_seed(job.data["seed"])
     conditions = product(_root_halves(stack).items(), TASKS, SEVERITIES, range(repeats))
     for (division, half), damaged, share, repeat in conditions:
@@ -78,9 +78,9 @@ def _claims(means: DataFrame) -> Iterator[Claim]:
         RANDOM: "V1 shows none between random halves of its units.",
         SORTED: "V1 shows none even when its units are sorted by the task that they serve most.",
     }.items():
-        own, checks, figures = means.loc[division], [], []
+        scores, checks, figures = means.loc[division], [], []
         for damaged, spared in TASKS, TASKS[::-1]:
-            fall = own.loc[damaged, 0.0] - own.loc[damaged, 1.0]
+            fall = scores.loc[damaged, 0.0] - scores.loc[damaged, 1.0]
             harm, side = (fall[f"{task}_accuracy"] for task in (damaged, spared))
             checks.append(Estimate.of(harm).is_above(SPARED) and side.mean() < SPARED)
             figures.append(

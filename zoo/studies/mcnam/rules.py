@@ -74,11 +74,12 @@ def _claims(results: DataFrame, table: DataFrame) -> Iterator[Claim]:
         )
     if {"prefix", "suffix"} <= set(rules):
         for task, poor, good in ("root", "prefix", "suffix"), ("inflection", "suffix", "prefix"):
-            own = f"{task}_accuracy"
+            metric = f"{task}_accuracy"
             yield Claim(
                 f"V1 is notably poor on the {task}s of the {poor} rule.",
-                f"{table[own][poor, 'v1']}, against {table[own][good, 'v1']} for the {good} rule.",
-                [Estimate.of(v1[own].loc[good] - v1[own].loc[poor]).is_above(0)],
+                f"{table[metric][poor, 'v1']}, against {table[metric][good, 'v1']} "
+                f"for the {good} rule.",
+                [Estimate.of(v1[metric].loc[good] - v1[metric].loc[poor]).is_above(0)],
             )
     for task in tasks:
         gains = (v2[ACCURACIES] - v1[ACCURACIES])[f"{task}_accuracy"]

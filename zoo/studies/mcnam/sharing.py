@@ -32,7 +32,9 @@ def run(settings: Any) -> Findings:
     }
     models = {
         name: {
-            "modules": [{"units": sum(map(units.__getitem__, own)), "tasks": own} for own in pair]
+            "modules": [
+                {"units": sum(map(units.__getitem__, tasks)), "tasks": tasks} for tasks in pair
+            ]
         }
         for name, pair in groups.items()
     }

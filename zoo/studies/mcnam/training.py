@@ -67,9 +67,9 @@ def jobs(
                 }
                 for rule, model, seed in members
             ]
-            own = data | {"rules": rules, "languages": len(seeds), "seed": int(seeds[0])}
+            stack_data = data | {"rules": rules, "languages": len(seeds), "seed": int(seeds[0])}
             model = {**settings.model.as_dict(), "networks": networks}
-            yield Job(kind, model, own, members, settings.epochs, settings.device)
+            yield Job(kind, model, stack_data, members, settings.epochs, settings.device)
 
 
 def _tested(job: Job) -> list[dict[str, Any]]:
@@ -110,7 +110,7 @@ class Tests(Callback):
             modules = pl_module.core.wiring.gates().argmax(1).tolist()
         accuracies = pl_module.accuracies(self.words).tolist()
         chance = [1 / size for size in pl_module.codec.sizes]
-        for member, (root, *inflections), own in zip(
+        for member, (root, *inflections), task_modules in zip(
             self.members, accuracies, modules, strict=True
         ):
             self.rows.append(
@@ -121,7 +121,7 @@ class Tests(Callback):
                     **{f"inflection_{n}_accuracy": a for n, a in enumerate(inflections, 1)},
                     "root_chance": chance[0],
                     "inflection_chance": sum(chance[1:]) / len(inflections),
-                    "assignment": describe_assignment(own),
+                    "assignment": describe_assignment(task_modules),
                 }
             )
 
