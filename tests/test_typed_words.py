@@ -52,7 +52,7 @@ def test_blanks_and_punctuation_that_training_had_are_read(train, tmp_path):
     rows = [(lemma, f"on {lemma}nut", "V;PRF") for lemma in lemmas[:-1]]
     rows += [(lemma, lemma + "'", "V;IMP") for lemma in lemmas[:40]]
     rows += [(lemma, lemma, "V;NFIN") for lemma in lemmas]
-    model = train(Analyser(), UniMorphDataModule(toy.write(tmp_path / "a", rows), 0, 0), 8)
+    model = train(Analyser(), UniMorphDataModule(toy.write(tmp_path / "a", sorted(rows)), 0, 0), 8)
     *words, sentence = model.predict(["on kamotunut.", "kamotu'", "etc.", "kamotu.", "se on etc."])
     assert [(word.analyses[0].lemma, word.analyses[0].features[1]) for word in words] == [
         ("kamotu", "PRF"),

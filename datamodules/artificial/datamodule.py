@@ -63,7 +63,7 @@ class ArtificialDataModule(CorpusDataModule):
 
     @staticmethod
     def language(rule: str, seed: int) -> str:
-        """A language's value in the `language` column."""
+        """Returns a language's value in the `language` column."""
         return f"{rule}/{seed}"
 
     def build(self) -> DatasetDict:

@@ -20,7 +20,7 @@ class Entry(NamedTuple):
 def draw_language(
     rule: Rule, inventory: Inventory, test_share: float, seed: int
 ) -> tuple[list[Entry], list[Entry]]:
-    """The training and the test words. No two are homophones, and every root is trained."""
+    """Draws the training and test words. No two are homophones, and every root is trained."""
     rng = random.Random(seed)
     paradigms = _draw_paradigms(rule, inventory, rng)
     train = [paradigm.pop(rng.randrange(len(paradigm))) for paradigm in paradigms]

@@ -63,7 +63,7 @@ class Inventory:
         return VOWEL in self.features[phone]
 
     def parse(self, text: str, also: Sequence[str] = ()) -> list[str]:
-        """The phones of `text`, by longest match."""
+        """Splits `text` into phones, by longest match."""
         rest, phones = normalize("NFC", text), []
         while rest:
             phone = max(

@@ -106,7 +106,7 @@ class Rule:
         }[kind]
 
     def _infix(self, stem: Phones, infix: Phones) -> Phones:
-        """After the first vowel, or else the first phone."""
+        """An infix goes after the first vowel, or else after the first phone."""
         at = 1 + next((n for n, phone in enumerate(stem) if self._inventory.is_vowel(phone)), 0)
         return stem[:at] + infix + stem[at:]
 

@@ -45,7 +45,7 @@ def _matrices(model: MCNAM) -> dict[str, tuple[list[str] | None, np.ndarray]]:
 
 
 def weights(model: Any) -> View:
-    """The weights to and from each hidden unit, with the gates applied."""
+    """Shows the weights to and from each hidden unit, with the gates applied."""
     model = opened(model, MCNAM, "an MCNAM")
     matrices, spans = _matrices(model), model.core.spans
     at_most(5_000_000, sum(matrix.size for _, matrix in matrices.values()), "weights to show")
@@ -80,7 +80,7 @@ def weights(model: Any) -> View:
 
 
 def gates(model: Any) -> View:
-    """How far each task listened to each module, after each epoch."""
+    """Shows how far each task read each module, after each epoch."""
     model = opened(model, MCNAM, "an MCNAM")
     if not model.history.get("gates"):
         raise ZooError("This model has no record of learned gates. Try mcnam-adaptive-two-suffix.")

@@ -25,7 +25,7 @@ def phones_of(model: MCNAM, word: str) -> list[str]:
 
 
 def recognition(model: Any, word: str) -> View:
-    """The probability of each root and inflection, if the word ended after each phone."""
+    """Shows the probability of each root and inflection, if the word ended after each phone."""
     model = opened(model, MCNAM, "an MCNAM")
     phones = phones_of(model, word)
     _, *activations = model.activations(list(accumulate(phones)))

@@ -57,7 +57,7 @@ def _root_colours(words: DataFrame) -> dict[str, str]:
 
 
 def clusters(model: Any, words: Iterable[str] | None = None) -> View:
-    """A cluster tree of each module's states at the ends of the words.
+    """Draws a cluster tree of each module's states at the ends of the words.
 
     The table has each tree's leaves in order, with the distance at which each joins the one before,
     and its units.
@@ -93,7 +93,7 @@ def clusters(model: Any, words: Iterable[str] | None = None) -> View:
 
 
 def projection(model: Any, words: Iterable[str] | None = None) -> View:
-    """The first two principal components of each module's states at the ends of the words."""
+    """Shows two principal components of each module's states at the ends of the words."""
     table, modules = _states(model, words, MAX_POINTS)
     figure, (axes,) = panels("Hidden states", 1, len(modules), (2.8 + 4 * len(modules), 5.6))
     colours, markers = _root_colours(table), _commonest(table.inflection, MARKERS[:8])
@@ -124,7 +124,7 @@ def projection(model: Any, words: Iterable[str] | None = None) -> View:
 
 
 def _number_points(axis: Any, points: DataFrame, roots: list[str]) -> None:
-    """With its root's number, where no point and no other number stands."""
+    """Puts each point's root number where no point and no other number stands."""
     taken = places = points[["component_1", "component_2"]].to_numpy()
     room = np.ptp(places, 0) * (0.04, 0.03)
     for root, place in zip(points.root, places + room * (1.1, 0), strict=True):

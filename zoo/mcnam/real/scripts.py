@@ -29,7 +29,7 @@ class Script(NamedTuple):
     lemma_end: str
 
     def pieces(self) -> list[str | slice]:
-        """The lemma, as letters to write and slices of the form to copy."""
+        """Returns the lemma as letters to write and slices of the form to copy."""
         start, end = len(self.form_start), len(self.form_end)
         return [
             *_end_pieces(self.form_start, self.lemma_start, 0),
@@ -38,7 +38,7 @@ class Script(NamedTuple):
         ]
 
     def parts(self) -> list[tuple[str, ...]]:
-        """What this script has in common with others. Its embedding sums those of its parts."""
+        """Lists what this script shares with others. Its embedding sums those of its parts."""
         return [
             ("start", self.form_start, self.lemma_start),
             ("end", self.form_end, self.lemma_end),
@@ -89,7 +89,7 @@ class Speller:
     def __call__(
         self, forms: Sequence[str], words: Iterable[int], scripts: Iterable[int]
     ) -> list[str]:
-        """The lemma for each pair of an index into `forms` and a script."""
+        """Spells the lemma for each pair of an index into `forms` and a script."""
         pairs = zip(
             map(forms.__getitem__, words), map(self._plans.__getitem__, scripts), strict=True
         )
@@ -107,7 +107,7 @@ def _copy(form: str, copies: Sequence[tuple[slice, str]]) -> str:
 
 
 def derive(form: str, lemma: str) -> Script | None:
-    """The script that turns `form` into `lemma`, if they have a stem in common."""
+    """Finds the script that turns `form` into `lemma`, if they have a stem in common."""
     start = form.find(lemma)
     if start >= 0:
         script = Script(form[:start], "", form[start + len(lemma) :], "")
@@ -124,7 +124,7 @@ def derive(form: str, lemma: str) -> Script | None:
 
 
 def collect(examples: Iterable[tuple[str, str, int]]) -> dict[Script, int]:
-    """The scripts for (form, lemma, bundle) examples, each with the number of lemmas behind it."""
+    """Finds the scripts of (form, lemma, bundle) examples, and counts the lemmas behind each."""
     lemmas: dict[Script, set[str]] = defaultdict(set)
     by_bundle: dict[int, list[Script]] = defaultdict(list)
     for (form, lemma), analyses in groupby(examples, key=lambda example: example[:2]):
@@ -184,7 +184,7 @@ class Matcher:
         self._leave_a_stem = _pack(consumed < np.arange(2 * MAX_END_LENGTH + 2)[:, None])
 
     def __call__(self, letters: np.ndarray, lengths: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """For words [T, B], the word and the script of every fit, ordered by word."""
+        """Returns the word and the script of every fit to the words [T, B], ordered by word."""
         columns, words = self._column[letters], np.arange(len(lengths))
         fits = self._leave_a_stem[np.minimum(lengths, len(self._leave_a_stem) - 1)]
         for sets, column in zip(self._starts, columns, strict=False):
@@ -198,7 +198,7 @@ class Matcher:
 
 
 def _letter_sets(ends: Sequence[str], columns: Mapping[str, int]) -> list[np.ndarray]:
-    """For each depth into a word and each letter, the scripts that allow that letter there."""
+    """Lists the scripts that allow each letter at each depth into a word."""
     sets = []
     for depth in range(max(map(len, ends))):
         needs = np.array([columns.get(end[depth : depth + 1], 0) for end in ends])

@@ -27,7 +27,7 @@ SPARED = 0.1
 
 
 def _root_halves(stack: Any) -> dict[str, Tensor]:
-    """[P, units] for each division: the half that should serve the root."""
+    """Marks, for each division, the half of the units that should serve the root: [P, units]."""
     output = stack.network.output
     weights, task = output.weight.detach().cpu(), output.task_of_unit.cpu()
     # What a unit adds to all the answers of a task alike decides nothing.

@@ -79,7 +79,7 @@ def _tested(job: Job) -> list[dict[str, Any]]:
 def train(
     kind: Callable[..., PaperMCNAM], settings: Any, models: Mapping[str, dict[str, Any]]
 ) -> DataFrame:
-    """A row for each rule, model, seed and tested epoch."""
+    """Returns a row for each rule, model, seed and tested epoch."""
     parts: list[Any] = spread(_tested, jobs(kind, settings, models), otherwise=map)
     results = DataFrame(list(chain(*parts)))
     ranks = {name: rank for rank, name in enumerate([*results.rule.unique(), *models])}
@@ -130,7 +130,7 @@ ROOT_ALONE = "root alone"
 
 
 def describe_assignment(modules: list[int]) -> str:
-    """Which inflections share the root's module. `modules` has each task's main one."""
+    """Says which inflections share the root's module. `modules` has each task's main one."""
     sharers = [str(n) for n, module in enumerate(modules[1:], 1) if module == modules[0]]
     return f"root with {' and '.join(sharers)}" if sharers else ROOT_ALONE
 
@@ -144,6 +144,6 @@ def count_assignments(results: DataFrame) -> DataFrame:
 
 
 def chance_levels(results: DataFrame) -> dict[str, float]:
-    """For each accuracy whose chance level is the same under all rules."""
+    """Returns each accuracy's chance level, where it is the same under all rules."""
     levels = {name: results[name.replace("accuracy", "chance")].unique() for name in ACCURACIES}
     return {name: values[0] for name, values in levels.items() if len(values) == 1}
