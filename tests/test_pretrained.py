@@ -79,7 +79,8 @@ def test_card_and_recipe_describe_the_weights(name):
 )
 def test_a_paper_models_metrics_can_be_measured_again(name):
     model, data = load(name), ArtificialDataModule(**read_config(name)["data"]["init_args"])
-    assert model.evaluate(data.rows("test")) == pytest.approx(model.card["metrics"], abs=1e-3)
+    scores, stored = model.evaluate(data.rows("test")), model.card["metrics"]
+    assert {name: scores[name] for name in stored} == pytest.approx(stored, abs=1e-3)
     assert set(model.card["examples"][:-2]) <= set(data.rows("train")["form"])
     assert set(model.card["examples"][-2:]) <= set(data.rows("test")["form"])
 

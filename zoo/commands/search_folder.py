@@ -10,6 +10,7 @@ from zoo.io.files import Inputs, csv_bytes
 from zoo.nas.module import FoundNet
 from zoo.nas.search import Search, SearchState
 from zoo.pretrained.folder import FILES, FORMAT_VERSION
+from zoo.tasks.scores import explain
 from zoo.training.run_folder import RunOutput
 
 _TABLES = ("front.csv", "history.csv", "candidates.csv")
@@ -59,9 +60,7 @@ class SearchFolder(RunOutput):
             model.history = {}  # the best net's folder has it
             for file, content in model.folder_files(model.card.get("name") or name).items():
                 files[f"front/{name}/{file}"] = content
-            tests = {
-                f"test_{k}": v for k, v in model.card.get("metrics", {}).items() if k != "rows"
-            }
+            tests = {f"test_{s.name}": s.value for s in explain(model.card.get("metrics", {}))}
             validation = {"validation_loss": candidate.loss, "validation_mcc": candidate.mcc}
             lines.append(
                 {

@@ -28,6 +28,7 @@ from zoo.nas.stored import THETA, packed, unpack, unpacked_adam
 from zoo.runtime.hidden_units import HiddenUnits
 from zoo.tasks import Rows, count_rows, to_records
 from zoo.tasks.corpus import SPLITS, Corpus
+from zoo.tasks.table.intervals import class_intervals
 from zoo.tasks.table.results import Judgement
 from zoo.tasks.table.scores import score
 
@@ -217,7 +218,10 @@ class FoundNet(Model):
         """Scores every row. One that `predict` would refuse is scored by the net's best guess."""
         with self.inferring():
             examples = Examples(*self.codec.labelled(rows))
-            return self._score(self._outputs(examples), examples.labels)
+            outputs = self._outputs(examples)
+        choices = self.codec.classes.logits(outputs.numpy(), self.hparams["tilt"]).argmax(1)
+        bounds = class_intervals(choices, examples.labels.numpy())
+        return self._score(outputs, examples.labels) | bounds
 
     def _score(self, outputs: Tensor, labels: Tensor) -> dict[str, float]:
         classes, given = self.codec.classes, outputs.numpy()

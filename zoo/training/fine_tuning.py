@@ -12,7 +12,7 @@ from zoo.model import Model
 from zoo.tasks import UNITS, Rows, count_rows, select_rows
 
 MOST_SCORED = 2000  # of the training rows
-_MAIN_SCORES = ("role_f1", "mcc", "accuracy")  # a model reports the first that it has
+_MAIN_SCORES = ("role_f1", "mcc", "r2", "accuracy")  # a model reports the first that it has
 
 
 def with_settings(model: Model, changes: dict[str, Any]) -> Model:
@@ -54,5 +54,6 @@ def scores_after(model: Model, training_rows: Rows) -> dict[str, float]:
 
 def _main_score(model: Model, rows: Rows, prefix: str) -> dict[str, float]:
     scores = model.evaluate(rows)
-    names = next(filter(scores.__contains__, _MAIN_SCORES), ""), UNITS.get(model.task, "")
+    main = next(filter(scores.__contains__, _MAIN_SCORES), "")
+    names = main, f"{main}_low", f"{main}_high", UNITS.get(model.task, "")
     return {f"{prefix}_{name}": scores[name] for name in names if name in scores}
