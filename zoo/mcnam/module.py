@@ -83,7 +83,7 @@ class MCNAM(Model):
         analysed = dict(zip(distinct, words, strict=True))
         unused = analysed.copy()
         return [
-            (unused.pop(form, None) or analysed[form].copy())
+            (unused.pop(form) if form in unused else analysed[form].copy())
             if _is_short_string(form)
             else _refuse(form)
             for form in forms

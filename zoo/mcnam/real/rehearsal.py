@@ -54,10 +54,10 @@ class Rehearsal:
         cleared = set().union(*new.values())
         self.probes: Gold = {}
         kept: dict[str, list[Any]] = {"form": [], "lemma": [], "features": []}
-        for form, analyses in self._recalled.items():
+        for form, recalled in self._recalled.items():
             given, (first_lemma, first_tags) = new.get(fold(form)), self._first[form]
             is_corrected = given is not None and (fold(first_lemma), first_tags) not in given
-            for lemma, tags in analyses:
+            for lemma, tags in recalled:
                 if is_corrected:
                     cleared.add((fold(lemma), tags))
                 elif (fold(lemma), tags) in cleared:
