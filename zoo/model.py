@@ -1,7 +1,7 @@
 """The LightningModule that every model of the zoo is."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from os import PathLike
 from pathlib import Path
 from typing import Any, ClassVar
@@ -215,11 +215,10 @@ class Model(LightningModule):
         if was_training:
             self.eval()
         try:
-            with (
-                one_core_each(),
-                torch.inference_mode(),
-                torch.autocast(self.device.type, enabled=False),
-            ):
+            # Even a disabled autocast would cost a stream a tenth of its time.
+            is_mixed = torch.is_autocast_enabled(device := self.device.type)
+            precision = torch.autocast(device, enabled=False) if is_mixed else nullcontext()
+            with one_core_each(), torch.inference_mode(), precision:
                 yield
         finally:
             if was_training:

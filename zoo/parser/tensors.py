@@ -1,6 +1,7 @@
 """Passes a codec's arrays to a torch network, and the network's tensors back."""
 
 from operator import attrgetter
+from typing import Any
 
 import numpy as np
 import torch
@@ -20,8 +21,10 @@ class TorchRunner:
 
     def __init__(self, network: nn.Module) -> None:
         self._network, self._weight = network, next(network.parameters())
+        self._functions: dict[str, Any] = {"forward": network}
 
     def __call__(self, name: str, *arrays: np.ndarray) -> list[np.ndarray]:
-        function = self._network if name == "forward" else attrgetter(name)(self._network)
-        outputs = function(*as_tensors(self._weight, *arrays))
-        return [output.numpy(force=True) for output in outputs]
+        if name not in self._functions:
+            self._functions[name] = attrgetter(name)(self._network)
+        outputs = self._functions[name](*as_tensors(self._weight, *arrays))
+        return [output.numpy(force=not output.is_cpu) for output in outputs]

@@ -23,7 +23,7 @@ MAX_LOOKAHEAD = 4
 # In `Texts.ahead`, the first two stand for the words past the end, and for those not yet heard.
 END, UNSEEN, FIRST_CELL = range(3)
 VECTOR_SCALE = 32  # steps of a vector's stored integers in one standard deviation
-Entry = tuple[np.ndarray, np.ndarray]  # the features of a word, and its vector
+Entry = tuple[np.ndarray, np.ndarray]  # the features of some words, and their vectors
 _MAX_PIECES, _MAX_TAGS, _MAX_ROLES, _CACHED_WORDS = 4, 128, 500, 50_000
 _SAME_SIGNS = str.maketrans("’‘“”–—…", "''\"\"--.", INVISIBLE)
 _RUNS = re.compile(r"(.)\1+")
@@ -152,7 +152,7 @@ class OpenVocabulary(WordLevel):
             present = (pieces >= 0)[:, None].astype(np.float32)
             vectors = (present @ self.tables["vectors"][pieces])[:, 0]
             vectors /= VECTOR_SCALE * np.sqrt(present.sum(2).clip(1))
-        return zip(np.array(features).reshape(len(words), -1), vectors, strict=True)
+        return zip(np.array(features).reshape(len(words), 1, -1), vectors[:, None], strict=True)
 
     def _cut_into_pieces(self, word: str) -> list[int]:
         """Cuts off the longest piece first, as BERT does. The list is filled up with -1."""
@@ -173,8 +173,10 @@ class OpenVocabulary(WordLevel):
         entries = self._entries  # another thread may start a new one
         if new := [word for word in words if word not in entries]:
             entries.update(zip(new, self._make_entries(new), strict=True))
+        if len(words) == 1:  # as for a stream, which need not wait for a copy
+            return entries[words[0]]
         features, vectors = zip(*map(entries.__getitem__, words), strict=True)
-        return np.array(features), np.array(vectors)
+        return np.concatenate(features), np.concatenate(vectors)
 
     def texts(self, sentences: Sequence[Sequence[str]]) -> Texts:
         distinct: dict[str, int] = {}

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import torch
 from torch import Tensor, nn
+from torch.nn.functional import embedding
 
 from zoo.parser.real.codec import UNSEEN
 from zoo.runtime.precision import float32_on_cpu
@@ -36,29 +37,33 @@ class Reader(nn.Module):
         """Reads whole texts, given as the fields of `Texts`. Returns [words, width]."""
         cells = grid.flatten()
         if rng is None:
-            inputs = self.embed(features, vectors).index_select(0, cells)
+            inputs = self.join(embedding(features, self.table), vectors).index_select(0, cells)
         else:  # as if some features were unknown
             is_known = rng.random((len(cells), features.shape[1])) > WORD_DROPOUT
             features = features.index_select(0, cells) * torch.as_tensor(is_known).to(features)
-            inputs = self.embed(features, vectors.index_select(0, cells))
+            # index_select has a quicker backward pass than embedding.
+            spelling = self.table.index_select(0, features.view(-1)).view(*features.shape, -1)
+            inputs = self.join(spelling, vectors.index_select(0, cells))
         hidden = inputs.view(*grid.shape, inputs.shape[1])  # [steps, texts, inputs]
         with float32_on_cpu(hidden.device):
             for layer in self.layers:
                 hidden, _ = layer(dropout(hidden.to(self.table.dtype), self.dropout, rng))
         return self.look(dropout(hidden.flatten(0, 1), self.dropout, rng), ahead, rng)
 
-    def embed(self, features: Tensor, vectors: Tensor) -> Tensor:
-        inputs = self.table.index_select(0, features.view(-1)).unflatten(0, features.shape).sum(1)
-        if self.vector_map is not None:
-            inputs = torch.cat([inputs, self.vector_map(vectors)], 1)
+    def join(self, spelling: Tensor, vectors: Tensor) -> Tensor:
+        """Sums each word's embedded features of spelling, and adds its vector beside them."""
+        inputs = spelling.sum(1)
+        if (vector_map := self.vector_map) is not None:
+            inputs = torch.cat([inputs, vector_map(vectors)], 1)
         return inputs  # [words, inputs]
 
     def step(self, features: Tensor, vectors: Tensor, *memory: Tensor) -> list[Tensor]:
         """Reads one more word. The memory is each layer's output and cell, [1, units] each."""
-        inputs, after = self.embed(features, vectors), []
+        inputs, after = self.join(embedding(features, self.table), vectors), []
         for layer, output, cell in zip(self.layers, memory[::2], memory[1::2], strict=True):
             # For one word, calling the layer itself takes too long to start.
-            inputs, cell = torch.lstm_cell(inputs, (output, cell), *layer.all_weights[0])
+            weights = layer.weight_ih_l0, layer.weight_hh_l0, layer.bias_ih_l0, layer.bias_hh_l0
+            inputs, cell = torch.lstm_cell(inputs, (output, cell), *weights)
             after += [inputs, cell]
         return after
 
