@@ -196,6 +196,11 @@ class Analyser(MCNAM):
         self._rehearsal = Rehearsal(self.codec, self.predict, self.hparams["seed"])
         self._first_reranker, self._built_for = deepcopy(self.network.reranker.state_dict()), None
 
+    def on_before_optimizer_step(self, optimizer: torch.optim.Optimizer) -> None:
+        # The lemmas' classes move fast, so those of lemmas without new rows must not move at all.
+        if self._rehearsal is not None and (slope := self.network.root_class.grad) is not None:
+            slope *= torch.from_numpy(self._rehearsal.is_taught).to(slope)[:, None]
+
     def kept_scores(self) -> dict[str, float]:
         if self._rehearsal is None or not self._rehearsal.probes:
             return {}

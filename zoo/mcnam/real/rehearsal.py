@@ -52,6 +52,8 @@ class Rehearsal:
         for form, analyses in gold_analyses(rows).items():
             new[fold(form)] |= {(fold(lemma), tags) for lemma, tags in analyses}
         cleared = set().union(*new.values())
+        self.is_taught = np.zeros(1 + len(vocabulary.roots), bool)  # the new rows' lemmas, from 1
+        self.is_taught[[1 + vocabulary.roots[lemma] for lemma, _ in cleared]] = True
         self.probes: Gold = {}
         kept: dict[str, list[Any]] = {"form": [], "lemma": [], "features": []}
         for form, recalled in self._recalled.items():
