@@ -8,7 +8,9 @@ import toy
 from hypothesis import given
 from hypothesis import strategies as st
 
+from datamodules.table import Row
 from datamodules.unimorph.reader import read_unimorph
+from datamodules.unimorph.resemblance import is_transposed
 from datamodules.unimorph.splitting import split_rows
 from zoo.io.errors import ZooError
 
@@ -293,6 +295,13 @@ def test_a_column_of_translations_is_left_out_whatever_its_name(read, heading):
 def test_another_format_is_refused_by_name(read, text, name):
     with pytest.raises(ZooError, match=name):
         read(text)
+
+
+@given(st.lists(st.text("ptkmaiu", min_size=2, max_size=5), min_size=3, max_size=20, unique=True))
+def test_forms_that_share_a_long_affix_are_not_taken_for_a_transposed_table(lemmas):
+    for template in "{}llarningdagi", "hawatakaposhe{}":
+        rows = [Row(1, [lemma, template.format(lemma), "N;PL;LOC"]) for lemma in lemmas]
+        assert not is_transposed(rows)
 
 
 def test_bad_rows_of_all_files_are_counted_and_can_be_skipped(tmp_path):

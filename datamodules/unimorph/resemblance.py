@@ -48,5 +48,7 @@ def is_transposed(rows: Sequence[Row]) -> bool:
     down = [fmean(resemblance(top[c], cells[c]) for cells in below) for c in columns]
     across = fmean(resemblance(top[c - 1 or columns[-1]], r[c]) for r in below for c in columns)
     along = fmean(resemblance(cells[c], cells[0]) for cells in below for c in columns)
+    # Forms with one long affix resemble each other too, but each still holds its row's lemma.
+    held = max(fmean(resemblance(cells[0], cells[c]) for cells in below) for c in columns)
     is_alike = sum(share >= 0.6 for share in down) >= 0.8 * len(down)
-    return is_alike and across < fmean(down) - 0.25 and along < 0.3
+    return is_alike and across < fmean(down) - 0.25 and along < 0.3 and held < 0.6

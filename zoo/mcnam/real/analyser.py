@@ -264,6 +264,9 @@ class Analyser(MCNAM):
     def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
         super().on_load_checkpoint(checkpoint)
         self._resumed_reranker = checkpoint.get("training_reranker")
+        # Before 0.4, fine-tuning had one group of weights. Such a run goes on with new moments.
+        if self._rehearsal is not None and "corpus" not in checkpoint:
+            checkpoint["optimizer_states"] = []
 
     def _calibrated_reranker(self) -> Reranker:
         moment = self.global_step, len(self._held_out)
