@@ -17,7 +17,7 @@ from zoo.tasks import to_columns, to_records
 
 def fine_tuned(model, rows, epochs):
     model.build_vocabulary(rows)
-    loader = DataLoader(rows, len(rows), collate_fn=list)
+    loader = DataLoader(rows, batch_size=len(rows), collate_fn=list)
     Trainer(accelerator="cpu", max_epochs=epochs, **SILENT).fit(model, loader)
     return model
 

@@ -19,7 +19,7 @@ SMALL = {"units": 8, "embedding": 4, "width": 8, "pair_units": 4}
 
 
 @register
-class MyRoles(TreebankRoles):
+class WideRoles(TreebankRoles):
     pass
 
 
@@ -39,7 +39,7 @@ def test_a_users_loader_of_plain_rows(parser_and_data, batch_size):
     parser, data = parser_and_data
     rows = to_records(data.rows("train"))[:5]
     parser.build_vocabulary(rows, data.facts())
-    loader = DataLoader(rows, batch_size, collate_fn=list)
+    loader = DataLoader(rows, batch_size=batch_size, collate_fn=list)
     (run := trainer(precision="bf16-mixed")).fit(parser, loader, loader)
     assert run.callback_metrics["train_loss"] > 0 and run.callback_metrics["val_sentences"] == 5
     parses = [parse for batch in run.predict(parser, loader) for parse in batch]
@@ -59,17 +59,17 @@ def test_scaled_gradients_are_unscaled_and_an_overflow_is_skipped(parser_and_dat
 
 def test_a_users_subnet_stays_its_own_class_in_a_parser(train, treebank_file, tmp_path):
     data = TreebankDataModule(treebank_file)
-    mine = train(MyRoles(**SMALL, word_level={"like": "parser-fr"}), data, 1)
+    mine = train(WideRoles(**SMALL, word_level={"like": "parser-fr"}), data, 1)
     assemble("parser-fr", mine).save_pretrained(tmp_path / "m")
     part = load(tmp_path / "m").part("roles")
-    assert type(part) is MyRoles
+    assert type(part) is WideRoles
     torch.testing.assert_close(part.state_dict(), mine.state_dict(), atol=0, rtol=0)
     further = load(tmp_path / "m")
     trainer(max_steps=1, limit_val_batches=0).fit(further, data)
-    assert type(further.part("roles")) is MyRoles
-    assert type(TreebankParser(roles={"kind": "my-roles"}).parts["roles"]) is MyRoles
+    assert type(further.part("roles")) is WideRoles
+    assert type(TreebankParser(roles={"kind": "wide-roles"}).parts["roles"]) is WideRoles
     with pytest.raises(ZooError, match="cannot be the phrase subnet"):
-        TreebankParser(phrase={"kind": "my-roles"})
+        TreebankParser(phrase={"kind": "wide-roles"})
     with pytest.raises(ZooError, match=r"'os\.system' is registered"):
         TreebankParser(roles={"kind": "os.system"})
 

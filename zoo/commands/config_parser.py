@@ -37,7 +37,7 @@ class ConfigParser(LightningArgumentParser):
         """Makes the DataModule, which follows --seed unless it has a seed of its own."""
         settings.data.init_args.seed = settings.data.init_args.get("seed") or settings.seed
         try:
-            return self.instantiate_classes(settings.clone()).data
+            return self.instantiate(settings.clone()).data
         except ValueError as error:
             raise ZooError(plain_message(str(error))) from error
 

@@ -86,7 +86,7 @@ class ZooCLI(LightningCLI):
         is_new = self.command == "fit" and self.start is None
         if not is_new:
             del settings["model"]
-        self.config_init = self.parser.instantiate_classes(settings)
+        self.config_init = self.parser.instantiate(settings)
         self.datamodule = self.config_init.data
         if is_new:
             self.model = self.config_init.model
