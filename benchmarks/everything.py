@@ -148,22 +148,22 @@ class Inputs:
     def __init__(self, unimorph: Path, treebank: Path) -> None:
         from zoo.io.lines import read_lines
 
-        self._forms = [own.split("\t") for own in read_lines(str(unimorph / "fin.tsv")) if own]
+        self._forms = [line.split("\t") for line in read_lines(str(unimorph / "fin.tsv")) if line]
         self._trees = "\n".join(read_lines(str(treebank))).strip().split("\n\n")
 
     def forms(self, count: int) -> list[str]:
         starts = ["", *(a + b for a in "ptkslmnrhv" for b in "aeiou")]
-        rows = (f"{own}{a}\t{own}{b}\t{c}" for own in starts for a, b, c in self._forms)
+        rows = (f"{start}{a}\t{start}{b}\t{c}" for start in starts for a, b, c in self._forms)
         return list(islice(rows, count))
 
     def words(self, count: int) -> list[str]:
-        return [own.split("\t")[1] for own in self.forms(count)]
+        return [row.split("\t")[1] for row in self.forms(count)]
 
     def trees(self, count: int) -> list[str]:
-        return [f"{own}\n" for own in islice(cycle(self._trees), count)]
+        return [f"{tree}\n" for tree in islice(cycle(self._trees), count)]
 
     def sentences(self, count: int) -> list[str]:
-        return [" ".join(re.findall(r"(?m)^\d+\t(.+?)\t", own)) for own in self.trees(count)]
+        return [" ".join(re.findall(r"(?m)^\d+\t(.+?)\t", tree)) for tree in self.trees(count)]
 
     def items(self, count: int) -> list[str]:
         words, frames = " ".join(self.sentences(2000)).split(), ["NP Ved that S", "NP Ved NP"]
@@ -196,19 +196,21 @@ def measure(case: Case, size: int, lines: list[str]) -> list[Cost | None]:
 def main(unimorph: Path, treebank: Path, pattern: str = "") -> None:
     inputs = Inputs(unimorph, treebank)
     print("| Case | Size | API | CLI | API, ten times | CLI, ten times |\n" + "| --- " * 6 + "|")
-    for kind, case in ((kind, case) for kind, own in CASES.items() for case in own):
+    for kind, case in ((kind, case) for kind, cases in CASES.items() for case in cases):
         if re.search(pattern, case.name):
             costs = [
-                own
+                cost
                 for size in dict.fromkeys([case.size, 10 * case.size])
-                for own in measure(case, size, getattr(inputs, kind)(size) if kind else [])
+                for cost in measure(case, size, getattr(inputs, kind)(size) if kind else [])
             ]
-            cells = [f"{own.seconds:.2f} s, {own.gigabytes:.2f} GB" if own else "" for own in costs]
+            cells = [
+                f"{cost.seconds:.2f} s, {cost.gigabytes:.2f} GB" if cost else "" for cost in costs
+            ]
             cells = [case.name, f"{case.size:,}" * bool(case.size), *cells, "", ""][:6]
             print(f"| {' | '.join(cells)} |", flush=True)
     for script, *arguments in [
         ["predict_speed", unimorph],
-        *(["yoyodyne_peer", unimorph / f"{own}.tsv"] for own in ("gle", "tgl")),
+        *(["yoyodyne_peer", unimorph / f"{language}.tsv"] for language in ("gle", "tgl")),
         ["stack_speed"],
         ["parser_speed", treebank],
         ["search_speed"],
@@ -216,8 +218,8 @@ def main(unimorph: Path, treebank: Path, pattern: str = "") -> None:
     ]:
         if re.search(pattern, script):
             print(f"\n{script}.py\n", flush=True)
-            own = Path(__file__).with_name(f"{script}.py")
-            subprocess.run([sys.executable, own, *arguments], check=True)
+            path = Path(__file__).with_name(f"{script}.py")
+            subprocess.run([sys.executable, path, *arguments], check=True)
 
 
 if __name__ == "__main__":

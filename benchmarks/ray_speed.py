@@ -27,7 +27,7 @@ def main() -> None:
     print("| --- " * 5 + "|")
     for command in COMMANDS:
         times = [seconds(command, 1), seconds(command, cores), seconds(f"{command} --ray", cores)]
-        cells = " | ".join(f"{own:.0f} s" for own in times)
+        cells = " | ".join(f"{seconds:.0f} s" for seconds in times)
         print(f"| `zoo {command}` | {cells} | {times[0] / times[2]:.2f} |", flush=True)
 
 

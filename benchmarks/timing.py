@@ -21,7 +21,7 @@ def seconds(*contestants: Callable[[], object], rounds: int = 5) -> list[float]:
         return time.process_time() - start
 
     times = [list(map(once, contestants)) for _ in range(rounds)]
-    return [median(own) for own in zip(*times, strict=True)]
+    return [median(runs) for runs in zip(*times, strict=True)]
 
 
 class Cost(NamedTuple):

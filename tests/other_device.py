@@ -40,11 +40,11 @@ class Far(torch.Tensor):
             raise TypeError("this device has no float64")
         layout = {"strides": inner.stride(), "storage_offset": inner.storage_offset()}
         with torch.inference_mode(inner.is_inference()):
-            own = cls._make_wrapper_subclass(
+            wrapper = cls._make_wrapper_subclass(
                 cls, inner.shape, dtype=inner.dtype, device=FAR, **layout
             )
-        own.inner = inner
-        return own
+        wrapper.inner = inner
+        return wrapper
 
     def numpy(self, force=False):
         assert force, "NumPy needs a CPU tensor"
@@ -62,8 +62,8 @@ def _run(func, args, kwargs):
     if func.overloadpacket in (aten.to, aten.type_as):  # in inference mode, these arrive whole
         with _Factories():
             return func.decompose(*args, **kwargs)
-    tensors = [own for own in tree_leaves((args, kwargs)) if isinstance(own, torch.Tensor)]
-    far = {id(own.inner): own for own in tensors if isinstance(own, Far)}
+    tensors = [leaf for leaf in tree_leaves((args, kwargs)) if isinstance(leaf, torch.Tensor)]
+    far = {id(tensor.inner): tensor for tensor in tensors if isinstance(tensor, Far)}
     may_mix = func.overloadpacket is aten.copy_
     if far and func.overloadpacket is aten._foreach_norm:
         raise RuntimeError("this device has no foreach=True")
@@ -71,18 +71,24 @@ def _run(func, args, kwargs):
         may_mix = isinstance(args[0], Far) and all(
             isinstance(x, Far) or not x.ndim for x in args[2:3]
         )
-    if far and not may_mix and any(own.ndim and not isinstance(own, Far) for own in tensors):
+    if (
+        far
+        and not may_mix
+        and any(tensor.ndim and not isinstance(tensor, Far) for tensor in tensors)
+    ):
         raise RuntimeError(f"{func} mixes devices")
     is_far = torch.device(kwargs["device"]).type == "far" if kwargs.get("device") else bool(far)
     if kwargs.get("device"):
         kwargs = kwargs | {"device": torch.device("cpu")}
-    args, kwargs = tree_map(lambda own: own.inner if isinstance(own, Far) else own, (args, kwargs))
-    is_near = {id(own) for own in tensors}
+    args, kwargs = tree_map(
+        lambda leaf: leaf.inner if isinstance(leaf, Far) else leaf, (args, kwargs)
+    )
+    is_near = {id(tensor) for tensor in tensors}
 
-    def wrapped(own):
-        if not isinstance(own, torch.Tensor) or not is_far or id(own) in is_near:
-            return own
-        return far[id(own)] if id(own) in far else Far(own)
+    def wrapped(result):
+        if not isinstance(result, torch.Tensor) or not is_far or id(result) in is_near:
+            return result
+        return far[id(result)] if id(result) in far else Far(result)
 
     return tree_map(wrapped, func(*args, **kwargs))
 
@@ -107,7 +113,7 @@ def _lstm(inputs, start, weights, *_, **__):
     states = [(start[0][0], start[1][0])]
     for step in inputs:
         states.append(_lstm_cell(step, states[-1], *weights))
-    return torch.stack([own[0] for own in states[1:]]), *(own[None] for own in states[-1])
+    return torch.stack([state[0] for state in states[1:]]), *(state[None] for state in states[-1])
 
 
 class _Accelerator(CPUAccelerator):

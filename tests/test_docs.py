@@ -67,17 +67,17 @@ def test_links_lead_somewhere(page):
         if anchor:
             headings = re.findall("^#+ (.+)", path.read_text("utf-8"), re.MULTILINE)
             assert anchor in [
-                re.sub(r"[^\w -]", "", own).lower().replace(" ", "-") for own in headings
+                re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings
             ]
 
 
 def model_table():
     def table(names):
         lines = ["| Name | What it is | Size | Held-out scores |", "| --- | --- | --- | --- |"]
-        for own in map(summarise, names):
-            size, scores = f"{own['bytes'] / 1e6:.2f} MB", headline(own["metrics"])
+        for model in map(summarise, names):
+            size, scores = f"{model['bytes'] / 1e6:.2f} MB", headline(model["metrics"])
             lines.append(
-                f"| `{own['name']}` | {own['summary']} | {size} | {scores.replace('_', ' ')} |"
+                f"| `{model['name']}` | {model['summary']} | {size} | {scores.replace('_', ' ')} |"
             )
         return "\n".join(lines)
 

@@ -14,7 +14,10 @@ def test_an_analyser_learns_new_letters_lemmas_and_tags(zoo, toy_model):
     assert zoo("fit", "--start", toy_model, *data, "--model.lr", 0.005, "--output", "m").code == 0
     model = load("m")
     best = [word.analyses[0] for word in model.predict(["žurißy", "kekilarda"])]
-    assert [(own.lemma, own.features[1]) for own in best] == [("žuri", "VOC"), ("keki", "LOC")]
+    assert [(analysis.lemma, analysis.features[1]) for analysis in best] == [
+        ("žuri", "VOC"),
+        ("keki", "LOC"),
+    ]
     assert model.hparams["lr"] == 0.005 and "Trained further" in model.card["source"]
 
 
@@ -32,20 +35,22 @@ def test_a_parser_keeps_what_it_knew_and_its_credit(zoo, treebank_file):
     assert zoo("fit", "--start", "parser-fr", *data, "--output", "m").code == 0
     old, new = load("parser-fr"), load("m")
     assert "[vous AGENT] [prenez ACTION]" in str(new.predict(["vous prenez la rue"])[0])
-    before, after = (own.hparams["vocabulary"]["features"] for own in (old, new))
+    before, after = (model.hparams["vocabulary"]["features"] for model in (old, new))
     assert after[: len(before)] == before and len(after) > len(before)
     assert new.card["credit"] == old.card["credit"] and "name" not in new.card
-    assert any(not own.equal(old.state_dict()[k]) for k, own in new.state_dict().items())
+    assert any(not weight.equal(old.state_dict()[k]) for k, weight in new.state_dict().items())
 
 
 def test_a_found_net_learns_a_new_category(zoo):
     frames = load("nas-acceptability").hparams["vocabulary"]["columns"][1]["values"]
-    rows = [f"{verb}\t{own}\t{n}" for own in frames for n, verb in enumerate(["blick", "glorp"])]
+    rows = [
+        f"{verb}\t{frame}\t{n}" for frame in frames for n, verb in enumerate(["blick", "glorp"])
+    ]
     Path("new.tsv").write_text("\n".join(["verb\tframe\tlabel", *rows]))
     fit = "fit", "--start", "nas-acceptability", "--data.path", "new.tsv", "--model.lr", 1
     assert zoo(*fit, "--output", "m").code == 0
-    judged = load("m").predict({"verb": own, "frame": frames[0]} for own in ("blick", "glorp"))
-    assert [own.label for own in judged] == [0, 1]
+    judged = load("m").predict({"verb": verb, "frame": frames[0]} for verb in ("blick", "glorp"))
+    assert [result.label for result in judged] == [0, 1]
 
 
 def test_it_resumes_only_from_the_same_start(zoo, refused, toy_model, fit_toy):

@@ -31,7 +31,7 @@ def test_a_silenced_subnet_sends_nothing_and_spares_those_below(name):
     for part in parts(model):
         assert not lesion(model, part).trace(sentence).hidden[part].any()
     (intact,), (damaged,) = (m.predict([sentence]) for m in (model, lesion(model, "roles")))
-    assert [own.head for own in intact.phrases] == [own.head for own in damaged.phrases]
+    assert [phrase.head for phrase in intact.phrases] == [phrase.head for phrase in damaged.phrases]
     assert model.trace(sentence).hidden["roles"].any()
 
 
@@ -39,7 +39,7 @@ def test_a_silenced_subnet_sends_nothing_and_spares_those_below(name):
 @pytest.mark.parametrize("harm", [{"share": 0.5}, {"noise": 1.0}])
 def test_a_lesion_is_a_seeded_copy(name, harm):
     def weights(model):
-        return torch.cat([own.flatten() for own in model.parameters()])
+        return torch.cat([weight.flatten() for weight in model.parameters()])
 
     model = load(name)
     first, again, other = (lesion(model, parts(model)[0], **harm, seed=n) for n in (0, 0, 1))

@@ -59,7 +59,7 @@ def test_recognition_ends_with_the_prediction():
 
 def test_the_root_module_groups_by_root_and_the_other_does_not():
     table = plots.clusters("mcnam-fin").table
-    runs = {name: (own.root != own.root.shift()).sum() for name, own in table.groupby("module")}
+    runs = {name: (rows.root != rows.root.shift()).sum() for name, rows in table.groupby("module")}
     assert runs["root"] == table.root.nunique() < runs["inflection"] / 2
     assert table.distance.isna().sum() == 2
 
@@ -88,7 +88,7 @@ def test_no_text_of_a_parse_overlaps_or_leaves_the_figure(name):
     text = "I think that the man who John says Mary met left, but we want to stay if it rains."
     figure = plots.parse(name, text).figure
     FigureCanvasAgg(figure).draw()
-    boxes = [own.get_window_extent() for own in figure.axes[0].texts if own.get_text()]
+    boxes = [text.get_window_extent() for text in figure.axes[0].texts if text.get_text()]
     assert not any(first.overlaps(second) for first, second in combinations(boxes, 2))
     assert all(figure.bbox.contains(*corner) for box in boxes for corner in box.corners())
 
@@ -101,7 +101,7 @@ def test_vowel_points_do_not_mislead_a_model_that_never_saw_any():
 def test_recognition_draws_the_units_of_its_answer():
     legend = plots.recognition("mcnam-swc", "walilipa").figure.axes[1].get_legend()
     features = load("mcnam-swc").predict(["walilipa"])[0].analyses[0].features
-    assert {*features} <= {own.get_text() for own in legend.get_texts()}
+    assert {*features} <= {text.get_text() for text in legend.get_texts()}
 
 
 def test_a_lesion_shows_in_the_views():

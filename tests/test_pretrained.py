@@ -26,7 +26,7 @@ def outputs(name):
         return {parse.words[0]: str(parse) for parse in model.predict(model.card["examples"])}
     if model.task == "table":
         results = zip(model.card["examples"], model.predict(model.card["examples"]), strict=True)
-        return {str(row): {str(own.label): own.probability} for row, own in results}
+        return {str(row): {str(result.label): result.probability} for row, result in results}
     return {
         word.form: {f"{a.lemma} {';'.join(a.features)}": a.probability for a in word.analyses}
         for word in model.predict(model.card["examples"])
@@ -46,7 +46,9 @@ def test_the_catalogue_is_whole_and_within_its_weight():
 @pytest.mark.parametrize("name", list_models())
 def test_outputs_match_the_stored_ones(name):
     stored = json.loads(STORED.read_bytes())[name]
-    assert outputs(name) == {form: pytest.approx(own, abs=2e-3) for form, own in stored.items()}
+    assert outputs(name) == {
+        form: pytest.approx(wanted, abs=2e-3) for form, wanted in stored.items()
+    }
 
 
 @pytest.mark.parametrize("name", list_models())

@@ -27,7 +27,8 @@ loaded = cache(load)
 
 def rounded(result):
     return json.loads(
-        json.dumps(result.to_dict()), parse_float=lambda own: pytest.approx(float(own), abs=2e-3)
+        json.dumps(result.to_dict()),
+        parse_float=lambda number: pytest.approx(float(number), abs=2e-3),
     )
 
 
@@ -39,8 +40,8 @@ def test_a_result_depends_on_its_own_input_alone(name, data):
     inputs = data.draw(
         st.lists(st.sampled_from(ODD + model.card["examples"]) | st.text(), max_size=6)
     )
-    alone = [rounded(own) for text in inputs for own in model.predict([text])]
-    assert [own.to_dict() for own in model.predict(inputs)] == alone
+    alone = [rounded(result) for text in inputs for result in model.predict([text])]
+    assert [result.to_dict() for result in model.predict(inputs)] == alone
 
 
 @pytest.mark.parametrize("name", MODELS)
@@ -62,7 +63,9 @@ def test_one_model_serves_several_threads(name):
 @pytest.mark.parametrize("name", ["mcnam-heb", "parser-ko"])
 def test_batches_on_several_cores_give_the_results_of_one(name):
     model = loaded(name)
-    inputs = [own + own[-1] * n for n in range(1, 150) for own in model.card["examples"]] * 8
+    inputs = [
+        example + example[-1] * n for n in range(1, 150) for example in model.card["examples"]
+    ] * 8
     alone = model.predict(inputs)
     torch.set_num_threads(3)
     try:
@@ -93,8 +96,8 @@ def test_a_repeated_word_gets_a_result_of_its_own():
 @given(st.lists(st.integers(0, 500)), st.integers(1, 999), st.integers(0, 9))
 def test_no_batch_is_inflated_and_no_input_lost(lengths, room, most):
     batches = list(by_length(lengths, room, most))
-    assert sorted(chain(*batches)) == [n for n, own in enumerate(lengths) if own]
-    for batch in (own for own in batches if own[1:]):
+    assert sorted(chain(*batches)) == [n for n, length in enumerate(lengths) if length]
+    for batch in (indices for indices in batches if indices[1:]):
         assert len(batch) <= most and len(batch) * max(lengths[n] for n in batch) <= room
 
 
@@ -127,7 +130,7 @@ def capped(folder, *commands):
     """Each command's messages and exit status, and the peak memory so far in MB."""
     options = {"cwd": folder, "stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE, "text": True}
     parts = subprocess.run([sys.executable, "-c", _PEAK, *commands], check=True, **options).stderr
-    ends = [own.split("\n", 1)[0].split() for own in parts.split("\n# ")[1:]]
+    ends = [section.split("\n", 1)[0].split() for section in parts.split("\n# ")[1:]]
     pairs = zip(parts.split("\n# "), ends, strict=False)
     return [(message, int(code), int(peak) // 1024) for message, (code, peak) in pairs]
 

@@ -27,8 +27,10 @@ def test_a_class_path_is_never_imported(zoo, refused, fit_toy, monkeypatch):
     Path("trap.py").write_text("open('sprung', 'w')")
     monkeypatch.syspath_prepend(".")
     trap = {"class_path": "trap.Trap", "_class_path": "trap.Trap", "_instantiator": "trap.make"}
-    changed_checkpoint("a.ckpt", lambda own: own["hyper_parameters"].update(trap))
-    changed_checkpoint("b.ckpt", lambda own: own["zoo"]["hyperparameters"].update(modules=[trap]))
+    changed_checkpoint("a.ckpt", lambda checkpoint: checkpoint["hyper_parameters"].update(trap))
+    changed_checkpoint(
+        "b.ckpt", lambda checkpoint: checkpoint["zoo"]["hyperparameters"].update(modules=[trap])
+    )
     assert zoo("predict", *fit_toy[1:], "--ckpt_path", "a.ckpt").code == 0
     assert zoo(*fit_toy, "--start", "a.ckpt", "--trainer.max_epochs", 1).code == 0
     assert "make no model" in refused(*fit_toy, "--start", "b.ckpt")
@@ -50,9 +52,13 @@ def test_a_checkpoint_cannot_unfold(tmp_path):
     for _ in range(15):
         nested = [nested] * 10
     huge = torch.zeros(1).expand(2**40)
-    changed_checkpoint(tmp_path / "lists", lambda own: own["zoo"]["card"].update(source=nested))
-    changed_checkpoint(tmp_path / "view", lambda own: own["state_dict"].update(x=huge))
-    changed_checkpoint(tmp_path / "bytes", lambda own: own.update(x=bytearray(3)))
+    changed_checkpoint(
+        tmp_path / "lists", lambda checkpoint: checkpoint["zoo"]["card"].update(source=nested)
+    )
+    changed_checkpoint(
+        tmp_path / "view", lambda checkpoint: checkpoint["state_dict"].update(x=huge)
+    )
+    changed_checkpoint(tmp_path / "bytes", lambda checkpoint: checkpoint.update(x=bytearray(3)))
     shutil.copy(CHECKPOINT, tmp_path / "packed")
     with zipfile.ZipFile(tmp_path / "packed", "a", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("archive/data/x", bytes(10**7))
