@@ -111,6 +111,7 @@ class Search:
             settings.annealed,
             settings.seed,
             device,
+            prior_bias=settings.prior_bias,
         )
         constant = self.trainer.constant_guess[..., None].expand(1, -1, count)
         self.constant_loss = losses(constant, examples.labels, settings.loss).mean().item()

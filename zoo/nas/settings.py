@@ -32,6 +32,7 @@ class Settings:
         folds: With more than 1, training and validation rows are pooled and cross-validated. By
             default, tables of under 2,500 such rows get 3.
         seed: Seeds the genetic operators, the weights and the batches.
+        prior_bias: Whether a candidate's output bias starts at the classes' shares, or at random.
     """
 
     population: int = 40
@@ -51,6 +52,7 @@ class Settings:
     batch_size: int | None = None
     folds: int | None = None
     seed: int = 0
+    prior_bias: bool = True
 
     def __post_init__(self) -> None:
         ranges: dict[str, tuple[float, float]] = {

@@ -70,6 +70,7 @@ class CandidateTrainer:
     annealed: bool = True
     seed: int = 0
     device: str = "cpu"
+    prior_bias: bool = True
 
     def __getstate__(self) -> dict[str, Any]:
         return {field.name: getattr(self, field.name) for field in fields(self)}
@@ -128,9 +129,10 @@ class CandidateTrainer:
             )
 
     def start(self, genome: Genome, fold: int = 0) -> Weights:
-        """Returns first weights, seeded by the genome, that guess each class by its share."""
+        """Returns first weights, seeded by the genome. A prior bias guesses classes by share."""
         rng = np.random.default_rng([self.seed, genome.checksum, fold])
-        return first_weights(genome, self.shape, rng) | {f"{BIAS}>{OUTPUT}": self.constant_guess}
+        prior = {f"{BIAS}>{OUTPUT}": self.constant_guess} if self.prior_bias else {}
+        return first_weights(genome, self.shape, rng) | prior
 
     def validate(self, genomes: Sequence[Genome]) -> list[Trial]:
         groups = self._groups(genomes)

@@ -18,10 +18,12 @@ RESULTS, REPORT = "results.csv", "report.md"
 class Claim(NamedTuple):
     statement: str
     result: str
-    checks: Sequence[bool]  # one for each case that the statement covers
+    checks: Sequence[bool] | None  # one for each case that it covers; None if none can be tested
 
     @property
     def verdict(self) -> str:
+        if self.checks is None:
+            return "untestable"
         if not self.checks:
             return "too few networks to tell"
         if all(self.checks):
