@@ -69,7 +69,19 @@ def test_a_parser_trained_on_clean_sentences_tolerates_lost_determiners(reproduc
     assert accuracy["parser-paper", "new", "deleted determiners", "one"] > 0.95
 
 
-@pytest.mark.parametrize("study", ["nas-paper", "nas-ablation", "nas-recurrent"])
+def test_the_search_papers_claims_are_judged_across_its_open_settings(reproduce, refused):
+    small = "--runs=1", "--population=3", "--generations=1", "--size_costs=[0.01]"
+    results = reproduce("nas-paper", *small, "--steps=[1, 100]")
+    first = results[results.generation == 0].set_index(["steps", "output bias"]).loss
+    assert first[1, "random"] > 0.15 > first[1, "prior"] > first[100, "prior"]
+    report = Path("out/report.md").read_text()
+    assert "partly (1 of 4)" in report and report.count("| untestable |") == 2
+    assert {figure.stem for figure in Path("out").glob("*.png")} == {*FIGURES["nas-paper"]}
+    for mistake in "--steps=[]", "--steps=[many]", "--steps=[0]":
+        assert "steps" in refused("reproduce", "nas-paper", "--output=other", mistake)
+
+
+@pytest.mark.parametrize("study", ["nas-ablation", "nas-recurrent"])
 def test_a_search_study_writes_results_figures_and_verdicts(reproduce, study):
     results = reproduce(study, "--runs", 2, "--population", 3, "--generations", 1)
     report, figures = Path("out/report.md").read_text(), list(Path("out").glob("*.png"))
