@@ -97,7 +97,8 @@ def _score_table(scores: Mapping[str, float], task: str) -> str:
     for score in explain(scores):
         stage = _FINE_TUNING.get(score.name.partition("_")[0])
         meaning = stage or meanings.get(score.name, meanings.get("*", ""))
-        table.append(f"| {_text(score.name)} | {score.value:.3f} | {score.basis} | {meaning} |")
+        cells = _text(score.name), f"{score.value:.3f}", _text(score.basis), meaning
+        table.append(f"| {' | '.join(cells)} |")
     return "\n".join(table)
 
 

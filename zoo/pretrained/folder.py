@@ -24,7 +24,13 @@ FORMAT_VERSION = 1
 CONFIG, WEIGHTS = "config.json", "model.safetensors"
 FILES = CONFIG, WEIGHTS, CARD
 MAX_CONFIG_BYTES = 2**25
-_CARD_TYPES = {"metrics": dict, "examples": list, "classes": list, "name": str, "command": str}
+_SCORES = "metrics", "fine_tuning"
+_CARD_TYPES = dict.fromkeys(_SCORES, dict) | {
+    "examples": list,
+    "classes": list,
+    "name": str,
+    "command": str,
+}
 
 
 def current(directory: Path, name: str) -> Path:
@@ -63,7 +69,9 @@ def check_config(config: Any, source: object) -> dict[str, Any]:
         raise ZooError(f"{source} does not describe a connectionist-zoo model.")
     card = config["card"]
     if not all(isinstance(card.get(key, kind()), kind) for key, kind in _CARD_TYPES.items()) or any(
-        not isinstance(value, int | float) for value in card.get("metrics", {}).values()
+        not isinstance(value, int | float)
+        for key in _SCORES
+        for value in card.get(key, {}).values()
     ):
         raise ZooError(f"{source} has a damaged card.")
     if not isinstance(config.get("history", {}), dict):
