@@ -76,7 +76,8 @@ def test_a_study_replaces_its_own_files_and_starts_from_its_settings(zoo, refuse
     assert zoo(*STUDY, "--config=out/settings.yaml", "--seed=1", "--overwrite").code == 0
     assert Path("out/settings.yaml").read_bytes() == settings
     assert "seed: 1" in Path("out/settings-latest.yaml").read_text()
-    assert zoo("reproduce", "parser-dynamics", "--output=out", "--overwrite").code == 0
+    other = "reproduce", "parser-dynamics", "--parser=parser-paper"
+    assert zoo(*other, "--output=out", "--overwrite").code == 0
     assert {path.stem for path in Path("out").glob("*.png")} == {"figure-3", "figure-4", photo.stem}
     put("report.md")
     assert "has changed" in refused(*STUDY, "--overwrite")

@@ -41,13 +41,20 @@ def test_each_study_writes_results_figures_and_verdicts(reproduce, study):
 
 
 def test_the_parsers_units_are_traced(reproduce, refused):
-    results = reproduce("parser-dynamics").set_index(["group", "unit", "word"]).sort_index()
+    results = reproduce("parser-dynamics", "--parser=parser-paper")
+    results = results.set_index(["group", "unit", "word"]).sort_index()
     agent = results.activation["Clause 1, phrase 1", "AGENT"]
     assert agent["snake"].min() > 0.5 > agent["bone"].max()
     assert {figure.name for figure in Path("out").glob("*.png")} == {"figure-3.png", "figure-4.png"}
     assert "paper's kind" in refused(
         "reproduce", "parser-dynamics", "--output=x", "--parser=parser-fr"
     )
+
+
+def test_the_dynamics_are_judged_on_each_newly_trained_parser(reproduce):
+    results = reproduce("parser-dynamics", *SMALL[:2], "--epochs=1", "--data.sentences=12")
+    assert set(results.seed) == {0, 1} and "In 0 of 2." in Path("out/report.md").read_text()
+    assert "one_clause: true" in Path("out/settings.yaml").read_text()
 
 
 @pytest.mark.parametrize("study", ["parser-generalisation", "parser-noise"])
@@ -62,10 +69,11 @@ def test_a_parser_study_compares_shared_and_unshared_weights(reproduce, study):
 
 @pytest.mark.slow
 def test_a_parser_trained_on_clean_sentences_tolerates_lost_determiners(reproduce):
-    results = reproduce("parser-noise", "--networks", 1, "--data.held_out", 300)
+    results = reproduce("parser-noise", "--networks", 1)
     accuracy = results.groupby(["model", "sentences", "noise", "clauses"]).accuracy.mean()
     assert accuracy["shared", "training", "none", "one"] > 0.95
     assert accuracy["shared", "training", "deleted determiners", "one"] > 0.7
+    assert accuracy["unshared", "training", "repetitions", "one"] > 0.5
     assert accuracy["parser-paper", "new", "deleted determiners", "one"] > 0.95
 
 

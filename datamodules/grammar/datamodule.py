@@ -9,11 +9,12 @@ from datasets import DatasetDict
 
 from datamodules.grammar import noise
 from datamodules.grammar.clauses import sentences
-from datamodules.grammar.lexicon import lexicon, pattern
+from datamodules.grammar.lexicon import has, lexicon, pattern
 from datamodules.grammar.sentence import Sentence
 from datamodules.parses.datamodule import ParseDataModule
 from datamodules.parses.rows import Row, as_corpus
 from zoo.io.errors import ZooError
+from zoo.tasks.parsing.scores import role_links
 
 PAPER_SENTENCES = [
     "The dog who ate the snake was given a bone",
@@ -48,6 +49,30 @@ def paper_row(sentence: Sentence) -> Row:
     return row
 
 
+def within_clauses(row: Row) -> Row:
+    """Returns a row or a parse without the roles that a clause gives to another's phrases."""
+    owners = [phrase["clause"] for phrase in row["phrases"]]
+    clauses = [
+        {**clause, "roles": [role for role in clause["roles"] if owners[role["phrase"]] == number]}
+        for number, clause in enumerate(row["clauses"])
+    ]
+    return {**row, "clauses": clauses}
+
+
+def _share_kept(sentence: Sentence) -> float:
+    """Thins the grammar's sentences to the two frequencies that the paper gives for its corpus.
+
+    Single clauses dominate, and a large majority of the sentences that begin with a determiner
+    have an embedded clause after their first phrase. We also take three clauses as rarer than two.
+    """
+    first, second, *_ = sentence.phrases
+    clauses = len({phrase.clause for phrase in sentence.phrases})
+    share = 0.25 if clauses > 2 else 1.0
+    if has(first.words[0], "determiner"):
+        return share * (0.03 if second.clause is first.clause else 1)
+    return share * (0.4 if clauses > 1 else 1)
+
+
 class GrammarDataModule(ParseDataModule):
     """Rule-generated sentences, each of a word-class pattern of its own.
 
@@ -58,6 +83,8 @@ class GrammarDataModule(ParseDataModule):
         batch_size: Words in a batch.
         seed: Seeds the sentences, the noise and the order of the batches.
         path: A stored corpus to use in the place of a new one: a name, a folder or a hub id.
+        like_paper: Whether the sentences have the frequencies that the paper describes, and roles
+            only within a clause.
     """
 
     is_generated = True
@@ -70,6 +97,7 @@ class GrammarDataModule(ParseDataModule):
         batch_size: int = 320,
         seed: int = 0,
         path: str | None = None,
+        like_paper: bool = False,
     ) -> None:
         super().__init__(noise, batch_size, seed, path)
         if not (0 < sentences <= MAX_SENTENCES and 0 <= held_out <= MAX_SENTENCES // 10):
@@ -79,13 +107,18 @@ class GrammarDataModule(ParseDataModule):
             )
         self.sizes = {"train": sentences, "validation": held_out, "test": held_out}
         self.settings = {"sentences": sentences, "held_out": held_out}
+        self.settings |= {"like_paper": True} if like_paper else {}
+        self.like_paper = like_paper
 
     @cached_property
     def trees(self) -> dict[str, list[Sentence]]:
         splits: dict[str, dict[str, Sentence]] = {name: {} for name in self.sizes}
-        drawn, oversized = sentences(Random(self.seed)), int(_OVERSIZED_SHARE * self.sizes["train"])
+        rng, oversized = Random(self.seed), int(_OVERSIZED_SHARE * self.sizes["train"])
+        drawn = sentences(rng)
         while any(len(splits[name]) < size for name, size in self.sizes.items()):
             sentence = next(drawn)
+            if self.like_paper and rng.random() >= _share_kept(sentence):
+                continue
             words = [word for phrase in sentence.phrases for word in phrase.words]
             if (name := split_of(words)) is None or len(splits[name]) == self.sizes[name]:
                 continue
@@ -96,8 +129,21 @@ class GrammarDataModule(ParseDataModule):
             splits[name].setdefault(pattern(words), sentence)
         return {name: list(by_pattern.values()) for name, by_pattern in splits.items()}
 
+    def row(self, sentence: Sentence) -> Row:
+        row = paper_row(sentence)
+        if not self.like_paper:
+            return row
+        row = within_clauses(row)
+        links = role_links(row)
+        row["arguments"] = [
+            argument
+            for argument in row["arguments"]
+            if (argument["verb"], argument["role"], *argument["words"]) in links
+        ]
+        return row
+
     def build(self) -> DatasetDict:
-        return as_corpus({name: list(map(paper_row, trees)) for name, trees in self.trees.items()})
+        return as_corpus({name: list(map(self.row, trees)) for name, trees in self.trees.items()})
 
     def built_facts(self) -> dict[str, Any]:
         return {"lexicon": lexicon(), "roles": ROLES}

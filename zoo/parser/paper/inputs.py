@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from zoo.parser.paper.blocks import ALL_BLOCKS, BLOCKS, GATES, Blocks, Timeline
-from zoo.parser.paper.gold import NO_CLAUSE
+from zoo.parser.paper.gold import NO_CLAUSE, NO_ROLE
 
 Arrays = tuple[np.ndarray, ...]
 
@@ -66,3 +66,41 @@ class Below(NamedTuple):
         mapping = mapping[:, sentences].transpose(0, 2, 1)
         marks = np.where(mapping == NO_CLAUSE, 3, np.sign(mapping - clauses) + 1)
         return self.contents, self.held[..., sentences], 2 * marks + self.ended[..., sentences]
+
+    def for_one_clause(
+        self, mapping: np.ndarray, sentences: np.ndarray, clauses: np.ndarray
+    ) -> tuple[Arrays, "ClauseBlocks"]:
+        """Gives a column to each of these clauses, with only its own phrases, side by side."""
+        held = self.held[..., sentences].transpose(0, 2, 1)
+        blocks = ClauseBlocks(mapping[:, sentences] == clauses[:, None], held > 0)
+        held = blocks.gather(held, 0).transpose(0, 2, 1)
+        return (self.contents, held, self.ended[..., sentences] + np.zeros_like(held)), blocks
+
+
+class ClauseBlocks:
+    """Maps a sentence's blocks to those of one clause, for each [1 + ticks, columns, BLOCKS].
+
+    The clause's phrases come first. The empty blocks follow, and stand for the phrases to come.
+    """
+
+    def __init__(self, is_member: np.ndarray, is_filled: np.ndarray) -> None:
+        self.is_member, self.is_foreign = is_member, is_filled & ~is_member
+        self.order = np.argsort(1 - is_member + self.is_foreign, kind="stable")
+        self.places = np.argsort(self.order)
+
+    def gather(self, values: np.ndarray, otherwise: int) -> np.ndarray:
+        """Moves a value for each of the sentence's blocks to the clause's blocks."""
+        return np.take_along_axis(np.where(self.is_member, values, otherwise), self.order, 2)
+
+    def scatter(self, ticks: np.ndarray, roles: np.ndarray, hosts: np.ndarray) -> Arrays:
+        """Moves a module's scores back to the sentence's blocks. `hosts` are those at `ticks`.
+
+        The phrases of other clauses have no units, so they get no role and are not modified.
+        """
+        roles = np.take_along_axis(roles, self.places[1:, ..., None], 2)
+        roles[self.is_foreign[1:], NO_ROLE + 1 :] = -np.inf
+        then = ticks + 1, np.arange(ticks.shape[1])
+        places = self.places[then]
+        hosts = np.take_along_axis(hosts, places[..., None], 2)
+        hosts = np.take_along_axis(hosts, places[:, :, None], 3)
+        return roles, np.where(self.is_foreign[then][:, :, None], -np.inf, hosts)

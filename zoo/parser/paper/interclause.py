@@ -4,7 +4,7 @@ from torch import Tensor, nn
 
 from zoo.parser.paper.blocks import CLAUSES
 from zoo.parser.paper.gold import RELATIONS
-from zoo.parser.paper.units import BlockReader, UpperNetwork
+from zoo.parser.paper.units import UpperNetwork, reader
 
 LABELS = CLAUSES * len(RELATIONS)
 
@@ -12,9 +12,9 @@ LABELS = CLAUSES * len(RELATIONS)
 class InterclauseNetwork(UpperNetwork):
     """Each block has a unit for each way in which each clause can depend on it."""
 
-    def __init__(self, features: int, units: int) -> None:
+    def __init__(self, features: int, units: int, shared: bool) -> None:
         super().__init__()
-        self.reader = BlockReader(features, units, marks=CLAUSES + 1, labels=LABELS)
+        self.reader = reader(features, units, shared, marks=CLAUSES + 1, labels=LABELS)
 
     def forward(
         self, contents: Tensor, held: Tensor, marks: Tensor, hidden: Tensor
@@ -27,9 +27,9 @@ class InterclauseNetwork(UpperNetwork):
 class ClausesNetwork(UpperNetwork):
     """One group of hidden units serves both Clause Structure and Interclause."""
 
-    def __init__(self, features: int, units: int) -> None:
+    def __init__(self, features: int, units: int, shared: bool) -> None:
         super().__init__()
-        self.reader = BlockReader(features, units, marks=1, labels=CLAUSES + 1 + LABELS)
+        self.reader = reader(features, units, shared, marks=1, labels=CLAUSES + 1 + LABELS)
 
     def forward(
         self, contents: Tensor, held: Tensor, marks: Tensor, hidden: Tensor

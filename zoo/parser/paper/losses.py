@@ -14,7 +14,7 @@ from torch.nn.functional import cross_entropy
 
 from zoo.parser.paper.blocks import ALL_BLOCKS, BLOCKS, TICKS
 from zoo.parser.paper.codec import Batch
-from zoo.parser.paper.gold import IGNORED, Gold
+from zoo.parser.paper.gold import IGNORED, NO_ROLE, Gold
 from zoo.parser.paper.inputs import Below, at_rest, phrase_inputs
 from zoo.parser.tensors import as_tensors
 
@@ -72,11 +72,12 @@ def clause_choices(
 
 
 def role_choices(
-    network: Any, batch: Batch, units: int, rng: np.random.Generator
+    network: Any, batch: Batch, units: int, one_clause: bool, rng: np.random.Generator
 ) -> Iterator[Choices]:
     """Runs each module on those of its clauses that the sentences have."""
     gold, patterns = batch
-    below, mapping = Below.of(patterns, gold.blocks, gold.timeline), gold.mapping(rng)
+    below = Below.of(patterns, gold.blocks, gold.timeline)
+    mapping = gold.mapping(None if one_clause else rng)  # the paper simulates no mistakes
     tick_weights, labels = _tick_weights(gold), gold.labels
     # Attachments cost more, so they are scored once a word, back from the last tick.
     back = TICKS * np.arange(len(tick_weights) // TICKS)[:, None]
@@ -91,11 +92,18 @@ def role_choices(
             (gold.timeline.last[sentences] - 1 - back).clip(0),
             tick_weights[:, sentences],
         )
-        inputs = below.for_roles(mapping, sentences, clauses)
+        wanted, modified = labels.roles[sentences, clauses], labels.modifies[sentences]
+        if one_clause:
+            inputs, blocks = below.for_one_clause(mapping, sentences, clauses)
+            wanted = blocks.gather(wanted, NO_ROLE)[-1]
+            modified = blocks.gather(np.take_along_axis(blocks.places[-1], modified, 1), IGNORED)[
+                -1
+            ]
+        else:
+            inputs = below.for_roles(mapping, sentences, clauses)
+            modified = np.where(labels.clauses[sentences] == clauses[:, None], modified, IGNORED)
         _, roles, hosts = _call(module, *inputs, at_rest(BLOCKS, len(sentences), units), asked)
-        yield Choices(roles, labels.roles[sentences, clauses], weights[..., None])
-        is_member = labels.clauses[sentences] == clauses[:, None]
-        modified = np.where(is_member, labels.modifies[sentences], IGNORED)
+        yield Choices(roles, wanted, weights[..., None])
         yield Choices(hosts, modified, np.take_along_axis(weights, asked, 0)[..., None])
 
 

@@ -47,13 +47,14 @@ class PaperSubnet(_ForTheLexicon, Subnet):
     """A subnet of the paper's parser.
 
     Args:
-        units: Hidden units for each phrase block. By default, as suits the level.
-        shared: Whether the Phrase level's blocks, or the Roles level's clauses, share weights.
+        units: Hidden units for each phrase block, or for all where one group hears them all.
+        shared: Whether the blocks share weights; in the Roles level, whether the clauses do.
         lr: The peak learning rate.
         weight_decay: AdamW's weight decay.
         seed: Seeds the weights and the simulated input.
         vocabulary: Built from the training data.
         rehearsal: In fine-tuning, how much it weighs to keep the old. With 0, it may be forgotten.
+        one_clause: Whether a Roles module hears only its own clause's phrases, as in the paper.
     """
 
     default_units: ClassVar[int]
@@ -67,17 +68,19 @@ class PaperSubnet(_ForTheLexicon, Subnet):
         seed: int = 0,
         vocabulary: Settings = None,
         rehearsal: float = 1.0,
+        one_clause: bool = False,
     ) -> None:
         super().__init__()
         self.save_hyperparameters(logger=False)
         self.hparams["units"] = self.default_units if units is None else units
         self.require(positive=["units", "lr"], shares=["weight_decay"])
-        if not shared and self.part_name() not in ("phrase", "roles"):
-            raise ZooError("Only the phrase and roles subnets have a form without shared weights.")
+        if one_clause and self.part_name() != "roles":
+            raise ZooError("Only the roles subnet can be limited to one clause.")
         self.restore()
 
     def build(self, vocabulary: dict[str, Any]) -> nn.Module:
-        return self.network_class(len(vocabulary["features"]), self.hparams["units"])
+        features = len(vocabulary["features"])
+        return self.network_class(features, self.hparams["units"], self.hparams["shared"])
 
     def choices(self, batch: Batch, rng: np.random.Generator) -> Iterable[Choices]:
         """Runs the network on simulated input, and returns its output units with their targets."""
@@ -100,10 +103,6 @@ class PaperPhrase(PaperSubnet):
     kind, levels, default_units = "parser-paper-phrase", ("phrase",), 32
     network_class = PhraseNetwork
 
-    def build(self, vocabulary: dict[str, Any]) -> nn.Module:
-        features = len(vocabulary["features"])
-        return self.network_class(features, self.hparams["units"], self.hparams["shared"])
-
     def choices(self, batch: Batch, rng: np.random.Generator) -> Iterable[Choices]:
         return phrase_choices(self.network, batch, self.hparams["units"])
 
@@ -119,10 +118,12 @@ class PaperRoles(PaperSubnet):
 
     def build(self, vocabulary: dict[str, Any]) -> nn.Module:
         features, roles = len(vocabulary["features"]), len(vocabulary["roles"])
-        return self.network_class(features, self.hparams["units"], roles, self.hparams["shared"])
+        units, shared, one_clause = (self.hparams[k] for k in ("units", "shared", "one_clause"))
+        return self.network_class(features, units, roles, shared, one_clause)
 
     def choices(self, batch: Batch, rng: np.random.Generator) -> Iterable[Choices]:
-        return role_choices(self.network, batch, self.hparams["units"], rng)
+        units, one_clause = self.hparams["units"], self.hparams["one_clause"]
+        return role_choices(self.network, batch, units, one_clause, rng)
 
 
 class PaperInterclause(PaperSubnet):

@@ -60,16 +60,21 @@ class PaperPipeline(Pipeline):
     batch_sentences = 64
 
     def parse_batch(self, rows: Sequence[Row]) -> Iterator[Parse]:
+        return (reading.parse() for reading in self.readings(rows))
+
+    def readings(self, rows: Sequence[Row]) -> Iterator[Reading]:
+        """Yields the final units of a batch of rows with known words. Use it in `inferring`."""
         gold = None if self.is_whole else self.word_level.encode(rows).gold
         state = self._run(self.word_level.timeline(rows), State.at_rest(len(rows)), gold)
         for row, outcome in zip(rows, state.outcomes, strict=True):
-            yield Reading(row["words"], outcome, self.word_level).parse()
+            yield Reading(row["words"], outcome, self.word_level)
 
     def _run(self, timeline: Timeline, before: State, gold: Gold | None = None) -> State:
         """No level hears one above it, so each runs over all the ticks in its turn."""
         after, patterns = replace(before, hidden={}, scores={}), self.word_level.patterns
         count, stages = len(timeline.last), self.stage_of
         end = timeline.last - 1, np.arange(count)
+        one_clause = "roles" in stages and stages["roles"].settings.get("one_clause")
         final = {} if gold is None else self._as_scores(gold)
 
         def run(level: str, inputs: Arrays, *more: np.ndarray) -> list[np.ndarray]:
@@ -91,7 +96,12 @@ class PaperPipeline(Pipeline):
 
         if "structure" in stages:
             clauses = run("structure", below.for_structure())[0]
-            mapping = np.where(slots[1:, :, :BLOCKS].any(3), clauses.argmax(3), NO_CLAUSE)
+            mapping = clauses.argmax(3)
+            if one_clause:  # a block that no module heard could get no role
+                said = timeline.classes_of(slots[1:])
+                is_repeated = ((said[:, :, :-1] == said[:, :, 1:]) | (said[:, :, :-1] == 0)).all(3)
+                mapping = np.where(is_repeated, mapping, clauses[..., :CLAUSES].argmax(3))
+            mapping = np.where(slots[1:, :, :BLOCKS].any(3), mapping, NO_CLAUSE)
             mapping, final["clauses"] = (
                 np.concatenate([before.mapping[None], mapping]),
                 clauses[end],
@@ -107,10 +117,15 @@ class PaperPipeline(Pipeline):
             final["hosts"] = after.scores["interclause"][end]
         if "roles" in stages:
             clauses, sentences = np.divmod(np.arange(CLAUSES * count), count)
-            inputs = below.for_roles(mapping, sentences, clauses)
+            asked = end[0][None, sentences]
+            if one_clause:
+                inputs, blocks = below.for_one_clause(mapping, sentences, clauses)
+                outputs = blocks.scatter(asked, *run("roles", inputs, asked))
+            else:
+                outputs = tuple(run("roles", below.for_roles(mapping, sentences, clauses), asked))
             roles, modifies = (
                 scores.reshape(-1, CLAUSES, count, *scores.shape[2:]).swapaxes(1, 2)
-                for scores in run("roles", inputs, end[0][None, sentences])
+                for scores in outputs
             )
             after.scores["roles"] = roles
             final["roles"], final["modifies"] = softmax(roles[end]), modifies[0]

@@ -41,7 +41,7 @@ class Reading:
         )
         return said == following[: len(said)]
 
-    def _refusal(self) -> str | None:
+    def refusal(self) -> str | None:
         slots, features = self.outcome.slots, self.lexicon.features
         if slots[BLOCKS].any():
             return f"It has more than {BLOCKS} phrases, which is this parser's limit."
@@ -64,8 +64,11 @@ class Reading:
         return None
 
     def parse(self) -> Parse:
-        if problem := self._refusal():
-            return Parse.refused(self.words, problem)
+        problem = self.refusal()
+        return Parse.refused(self.words, problem) if problem else self.unchecked_parse()
+
+    def unchecked_parse(self) -> Parse:
+        """Returns what the units say, also of a sentence that `parse` would refuse."""
         blocks, names = self.blocks, self.lexicon.vocabulary["roles"]
         spans = [(min(self.held[b]), max(self.held[b]) + 1, self.heads[b]) for b in blocks]
         hosts = (
@@ -102,7 +105,7 @@ class Reading:
         empty = [block for block in range(BLOCKS) if block not in self.held]
         return [
             Expectation(number, names[label], min(1.0, chance))
-            for number, key in enumerate(dict.fromkeys([] if self._refusal() else self.keys))
+            for number, key in enumerate(dict.fromkeys([] if self.refusal() else self.keys))
             for label, chance in enumerate(self.outcome.roles[key, empty].sum(0).tolist())
             if label != NO_ROLE and chance >= LEAST_EXPECTED and label not in self._filled(key)
         ]

@@ -7,7 +7,13 @@ from torch import Tensor, nn
 
 from zoo.parser.paper.blocks import BLOCKS, CLAUSES
 from zoo.parser.paper.gold import FIRST_ROLE
-from zoo.parser.paper.units import OUTPUT_GAIN, BlockReader, UpperNetwork, by_distance
+from zoo.parser.paper.units import (
+    OUTPUT_GAIN,
+    BlockReader,
+    UnsharedReader,
+    UpperNetwork,
+    by_distance,
+)
 
 
 class RoleModule(nn.Module):
@@ -35,13 +41,34 @@ class RoleModule(nn.Module):
         return hidden, roles, seeks @ offers.transpose(2, 3) + by_distance(self.by_distance)
 
 
+class OneClauseModule(nn.Module):
+    """The paper's module hears only the phrases of its clause, in blocks of the clause's own.
+
+    Each block has a unit for each role, and one for each block that it may modify.
+    """
+
+    def __init__(self, features: int, units: int, roles: int) -> None:
+        super().__init__()
+        self.reader = UnsharedReader(features, units, marks=1, labels=FIRST_ROLE + roles + BLOCKS)
+
+    def forward(
+        self, contents: Tensor, held: Tensor, marks: Tensor, hidden: Tensor, asked: Tensor
+    ) -> tuple[Tensor, Tensor, Tensor]:
+        """Does what a `RoleModule` does, from `Below.for_one_clause`."""
+        hidden, scores = self.reader(contents, held, marks, hidden)
+        ticks = asked[..., None, None].expand(-1, -1, BLOCKS, BLOCKS)
+        return hidden, scores[..., :-BLOCKS], scores[..., -BLOCKS:].gather(0, ticks)
+
+
 class RolesNetwork(UpperNetwork):
     """The clauses share one module, or each has its own."""
 
-    def __init__(self, features: int, units: int, roles: int, shared: bool) -> None:
+    def __init__(
+        self, features: int, units: int, roles: int, shared: bool, one_clause: bool
+    ) -> None:
         super().__init__()
-        count = 1 if shared else CLAUSES
-        self.copies: Any = nn.ModuleList(RoleModule(features, units, roles) for _ in range(count))
+        module, count = OneClauseModule if one_clause else RoleModule, 1 if shared else CLAUSES
+        self.copies: Any = nn.ModuleList(module(features, units, roles) for _ in range(count))
 
     def forward(
         self, contents: Tensor, held: Tensor, marks: Tensor, hidden: Tensor, asked: Tensor

@@ -3,15 +3,15 @@
 from torch import Tensor
 
 from zoo.parser.paper.blocks import CLAUSES
-from zoo.parser.paper.units import BlockReader, UpperNetwork
+from zoo.parser.paper.units import UpperNetwork, reader
 
 
 class StructureNetwork(UpperNetwork):
     """Each block has a mapping unit for each clause, and one for none."""
 
-    def __init__(self, features: int, units: int) -> None:
+    def __init__(self, features: int, units: int, shared: bool) -> None:
         super().__init__()
-        self.reader = BlockReader(features, units, marks=1, labels=CLAUSES + 1)
+        self.reader = reader(features, units, shared, marks=1, labels=CLAUSES + 1)
 
     def forward(
         self, contents: Tensor, held: Tensor, marks: Tensor, hidden: Tensor

@@ -33,10 +33,24 @@ class Connections(nn.Module):
         if self.copies > 1:  # each block has weights of its own
             blocks = torch.arange(self.copies, device=shown.device)
             shown = shown + patterns.shape[0] * blocks[:, None]
-        patterns, change = patterns * INPUT_GAIN, self.change
-        now = (patterns @ (self.value + change)).flatten(0, 1).index_select(0, shown[1:].flatten())
+        patterns, shape = patterns * INPUT_GAIN, (self.copies, -1, self.units)
+        value, change = self.value.view(shape), self.change.view(shape)
+        now = (patterns @ (value + change)).flatten(0, 1).index_select(0, shown[1:].flatten())
         before = (patterns @ change).flatten(0, 1).index_select(0, shown[:-1].flatten())
         return now.sub_(before).view(-1, *shown.shape[1:], self.units)
+
+
+class FromAllBlocks(Connections):
+    """One group of units hears all blocks, each through weights of its own."""
+
+    def __init__(self, senders: int, units: int) -> None:
+        super().__init__(BLOCKS * senders, units)
+        self.copies = BLOCKS
+        for weight in self.parameters():
+            weight.data /= BLOCKS
+
+    def forward(self, patterns: Tensor, shown: Tensor) -> Tensor:
+        return super().forward(patterns, shown).sum(1)
 
 
 class Units(nn.Module):
@@ -126,13 +140,52 @@ class BlockReader(nn.Module):
         hidden, scores = self.layer(drive, hidden)
         return hidden, scores.transpose(1, 2)
 
+    def hidden_units(self) -> HiddenUnits:
+        return self.layer.units.hidden(self.from_blocks, self.from_marks)
+
+
+class UnsharedReader(nn.Module):
+    """As in the paper, one group of hidden units hears all blocks and all labelling units.
+
+    It takes and returns what a `BlockReader` does, but its hidden units belong to no block, so
+    their axis of blocks has a length of 1.
+    """
+
+    def __init__(self, features: int, units: int, marks: int, labels: int) -> None:
+        super().__init__()
+        self.from_blocks = FromAllBlocks(SLOTS * features, units)
+        self.from_marks = FromAllBlocks(marks + 1, units)
+        self.units, self.label = Units(units), nn.Linear(units, BLOCKS * labels)
+        self.feedback = nn.Parameter(0.1 * torch.randn(BLOCKS * labels, units) / BLOCKS)
+        self.register_buffer("mark_patterns", with_flag(torch.eye(marks)), persistent=False)
+
+    def forward(
+        self, contents: Tensor, held: Tensor, marks: Tensor, hidden: Tensor
+    ) -> tuple[Tensor, Tensor]:
+        drive = self.from_blocks(contents, held) + self.from_marks(self.mark_patterns, marks)
+        kept, feedback = self.units.kept()[0], INPUT_GAIN * self.feedback
+        weights, bias = OUTPUT_GAIN * self.label.weight.T, self.label.bias
+        states, labels = [hidden[0]], [torch.addmm(bias, hidden[0], weights)]
+        for outside in drive.unbind():
+            net = torch.addmm(outside, labels[-1].sigmoid(), feedback)
+            states.append(Units.update(states[-1], net, kept))
+            labels.append(torch.addmm(bias, states[-1], weights))
+        return torch.stack(states[1:])[:, None], torch.stack(labels[1:]).unflatten(2, (BLOCKS, -1))
+
+    def hidden_units(self) -> HiddenUnits:
+        return self.units.hidden(self.from_blocks, self.from_marks)
+
+
+def reader(features: int, units: int, shared: bool, marks: int, labels: int) -> nn.Module:
+    return (BlockReader if shared else UnsharedReader)(features, units, marks, labels)
+
 
 class UpperNetwork(nn.Module):
-    """The hidden units of a network above the Phrase level are those of its block readers."""
+    """The hidden units of a network above the Phrase level are those of its readers."""
 
     def hidden_units(self) -> list[HiddenUnits]:
-        readers = (module for module in self.modules() if isinstance(module, BlockReader))
-        return [r.layer.units.hidden(r.from_blocks, r.from_marks) for r in readers]
+        readers = BlockReader, UnsharedReader
+        return [module.hidden_units() for module in self.modules() if isinstance(module, readers)]
 
 
 def with_flag(patterns: Tensor) -> Tensor:

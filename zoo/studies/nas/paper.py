@@ -98,7 +98,8 @@ def run(given: Any) -> Findings:
         for steps, rate, bias in product(given.steps, given.size_costs, BIASES)
     }
     drawn = given.size_costs[0], "random"  # the figures cannot show every condition
-    lines, outcomes, shown, found, fixed = [], [], [], {}, []
+    lines, outcomes, shown, fixed = [], [], [], []
+    found: dict[str, Genome] = {}
     for seed in seeds(given):
         data = WordOrderDataModule(seed=seed)
         for values, settings in conditions.items():

@@ -6,19 +6,20 @@ from typing import Any
 
 from pandas import DataFrame
 
-from datamodules.grammar.datamodule import GrammarDataModule, paper_row
+from datamodules.grammar.datamodule import GrammarDataModule
 from datamodules.grammar.lexicon import pattern, with_other_ids
 from datamodules.grammar.substitutions import SUBSTITUTIONS, substituted
 from datamodules.parses.rows import Row
 from zoo.parser import PaperParser
 from zoo.plots.accuracy import bars
 from zoo.studies.parser.training import (
-    PAPER_SIZE,
+    DEFAULTS,
     SHARED,
     SHARING,
+    TRAINING_METHOD,
     UNSHARED,
-    Pair,
-    each_pair,
+    Run,
+    each_run,
     lead,
     measured,
 )
@@ -27,22 +28,22 @@ from zoo.studies.study import Claim, Findings, Study
 from zoo.tasks.parsing.scores import score
 
 TRAINING, IDS, NEW = "training sentences", "other IDs", "new patterns"
-TRIES = 3000
+TRIES = 1000
 
 
-def _tests(pair: Pair) -> dict[str, list[Row]]:
-    rng, training = Random(pair.seed), pair.rows("train")[:TRIES]
-    known = {pattern(words) for words in pair.data.rows("train")["words"]}
+def _tests(seeded: Run) -> dict[str, list[Row]]:
+    rng, training = Random(seeded.seed), seeded.rows("train")[:TRIES]
+    known = {pattern(words) for words in seeded.data.rows("train")["words"]}
     tests = {
         TRAINING: training,
         IDS: [{**row, "words": with_other_ids(row["words"], rng)} for row in training],
     }
     for kind in SUBSTITUTIONS:
-        sentences = substituted(pair.data.trees["train"], kind, rng, TRIES)
-        rows = (paper_row(sentence) for sentence in sentences if sentence.fits())
+        sentences = substituted(seeded.data.trees["train"], kind, rng, TRIES)
+        rows = (seeded.data.row(sentence) for sentence in sentences if sentence.fits())
         novel = {pattern(row["words"]): row for row in rows}
         tests[f"{kind} substituted"] = [row for key, row in novel.items() if key not in known]
-    return tests | {NEW: pair.rows("test")}
+    return tests | {NEW: seeded.rows("test")}
 
 
 def _subnets(parser: PaperParser, rows: list[Row]) -> Iterator[dict[str, Any]]:
@@ -54,17 +55,17 @@ def _subnets(parser: PaperParser, rows: list[Row]) -> Iterator[dict[str, Any]]:
         yield {"test": f"{name} subnet, real input", "count": len(rows), "accuracy": real}
 
 
-def _records(pair: Pair) -> list[dict[str, Any]]:
-    records, tests = [], _tests(pair)
-    for model, parser in pair.parsers.items():
+def _records(seeded: Run) -> list[dict[str, Any]]:
+    records, tests = [], _tests(seeded)
+    for model, parser in seeded.parsers.items():
         measures = [{"test": test, **measured(parser, rows)} for test, rows in tests.items()]
         measures += _subnets(parser, tests[NEW])
-        records += [{"model": model, "seed": pair.seed, **record} for record in measures]
+        records += [{"model": model, "seed": seeded.seed, **record} for record in measures]
     return records
 
 
 def run(settings: Any) -> Findings:
-    results = DataFrame(each_pair(_records, settings)).dropna()
+    results = DataFrame(each_run(_records, settings)).dropna()
     is_part = results.test.str.contains("subnet")
     whole, parts = (
         estimates(results[chosen], ["test", "model"], ["accuracy"])
@@ -112,12 +113,12 @@ def _claims(results: DataFrame) -> Iterator[Claim]:
 STUDY = Study(
     title="The incremental parser: generalisation",
     method=(
-        "Parsers train on clean, rule-generated sentences. A substitution changes a training "
+        f"{TRAINING_METHOD} A substitution changes a training "
         "sentence into a word-class pattern that training never had; phrases and clauses come from "
         f"other training sentences. {SHARING}"
     ),
     run=run,
     model=PaperParser,
     data=GrammarDataModule,
-    defaults={"networks": 3, "epochs": 30, **PAPER_SIZE},
+    defaults=DEFAULTS,
 )
