@@ -1,3 +1,4 @@
+import pickle
 from collections import Counter
 
 import pytest
@@ -72,3 +73,8 @@ def declared(mark, **more):
 def test_a_bad_declaration_is_named(settings, message):
     with pytest.raises(ZooError, match=message):
         ArtificialDataModule(**settings).rows("train")
+
+
+def test_every_rule_can_be_pickled_for_spawned_processes():
+    data = ArtificialDataModule(list(built_in_rules()))
+    assert pickle.loads(pickle.dumps(data)).rows("train") == data.rows("train")

@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Callable, Mapping
-from functools import cache
+from functools import cache, partial
 from itertools import product
 from pathlib import Path
 from typing import Any
@@ -89,21 +89,29 @@ class Rule:
         if not isinstance(value, expected) or (expected is int and (value is True or value < 1)):
             wanted = {str: "phones, in quotes", int: "a count", dict: "a mapping"}[expected]
             raise ZooError(f"In the rule {self.name!r}, {kind} takes {wanted}, not {value!r}.")
+        # Partials, unlike lambdas, can be pickled for the processes of ddp_spawn.
         parse = self._inventory.parse
-        if kind == "delete":
-            return lambda stem: stem[:-value]
-        if kind == "reduplicate":
-            return lambda stem: stem[:value] + stem
         if kind == "mutate":
-            changes = {"".join(parse(str(old))): parse(str(new)) for old, new in value.items()}
-            return lambda stem: _mutate(stem, changes)
-        phones = parse(value, also="C" if kind == "template" else "")
-        return {
-            "prefix": lambda stem: phones + stem,
-            "suffix": lambda stem: stem + phones,
-            "infix": lambda stem: self._infix(stem, phones),
-            "template": lambda stem: self._template(stem, phones),
-        }[kind]
+            value = {"".join(parse(str(old))): parse(str(new)) for old, new in value.items()}
+        elif expected is str:
+            value = parse(value, also="C" if kind == "template" else "")
+        return partial(self._apply, kind, value)
+
+    def _apply(self, kind: str, value: Any, stem: Phones) -> Phones:
+        match kind:
+            case "prefix":
+                return value + stem
+            case "suffix":
+                return stem + value
+            case "infix":
+                return self._infix(stem, value)
+            case "template":
+                return self._template(stem, value)
+            case "mutate":
+                return _mutate(stem, value)
+            case "delete":
+                return stem[:-value]
+        return stem[:value] + stem  # reduplicate
 
     def _infix(self, stem: Phones, infix: Phones) -> Phones:
         """An infix goes after the first vowel, or else after the first phone."""
