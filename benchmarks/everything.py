@@ -44,11 +44,11 @@ CASES = {
             "run nas-korean 'NP NP PP VP'",
         ),
         Case(
-            "reproduce: networks a condition",
+            "reproduce, one learner: networks a condition",
             10,
             "from zoo.commands.main import main; main('reproduce mcnam-rules --networks {size} "
-            "--output out'.split())",
-            "reproduce mcnam-rules --networks {size} --output out",
+            "--plain false --output out'.split())",
+            "reproduce mcnam-rules --networks {size} --plain false --output out",
         ),
         Case(
             "data build: sentences",

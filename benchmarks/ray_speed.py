@@ -10,7 +10,7 @@ from tempfile import TemporaryDirectory
 
 from timing import cost
 
-COMMANDS = ["reproduce mcnam-rules --networks 100", "search --config nas-korean"]
+COMMANDS = ["reproduce mcnam-rules --networks 100 --plain false", "search --config nas-korean"]
 
 
 def seconds(command: str, cores: int) -> float:

@@ -8,9 +8,19 @@ from pytorch_lightning.callbacks import ModelCheckpoint
 import zoo
 from datamodules.artificial.datamodule import ArtificialDataModule
 from zoo import ZooError
-from zoo.mcnam import MCNAMV1, MCNAMV2, AdaptiveMCNAM, Elman, GatedLearner, Learner
+from zoo.configs import read_config
+from zoo.mcnam import (
+    MCNAMV1,
+    MCNAMV2,
+    PLAIN_BACKPROPAGATION,
+    AdaptiveMCNAM,
+    Elman,
+    GatedLearner,
+    Learner,
+)
 from zoo.mcnam.paper import online
 from zoo.mcnam.paper.learner import V1_MODULES, V2_MODULES, word_order
+from zoo.mcnam.wiring import competition
 from zoo.training.quiet import quiet_lightning
 
 
@@ -159,6 +169,19 @@ def test_withheld_targets_leave_the_inflection_weights_and_gates_alone(train):
     )
     gates = model.core.wiring.gates()[0]
     assert (gates[:, 1:] == 0.5).all() and (gates[:, 0] != 0.5).all()
+
+
+def test_the_competition_for_a_module_is_flat_between_its_extremes():
+    def penalty(*first_module):
+        gates = torch.tensor([first_module])
+        return competition(torch.stack([gates, 1 - gates], 1))[1].item()
+
+    assert penalty(1.0, 0.5, 0.5) == penalty(1.0, 0, 0) == penalty(1.0, 1, 0) == 0
+    assert penalty(1.0, 1, 1) == penalty(0.0, 0, 0) > penalty(1.0, 1, 0.5) > 0
+
+
+def test_the_plain_config_is_the_preset():
+    assert read_config("mcnam-plain")["model"]["init_args"] == PLAIN_BACKPROPAGATION
 
 
 def test_predict_agrees_with_the_stacks_own_scoring(train):

@@ -61,7 +61,7 @@ def _run(name: str, arguments: Sequence[str]) -> None:
         raise ZooError(f"Give from 1 to {MAX_NETWORKS} --networks, and 1 or more --epochs.")
     config, inputs = parser.reusable(settings), given.input_paths(settings)
     command = configs.command_line(["reproduce", name], arguments)
-    folder = StudyFolder(settings.output, FIGURES[name], settings.overwrite, inputs)
+    folder = StudyFolder(settings.output, study, FIGURES[name], settings.overwrite, inputs)
     with stoppable("A study keeps no partial results, so run it again from the start."), folder:
         with quiet_lightning(), placed(settings) as device, one_core_each():
             findings = study.run(type(settings)(**vars(settings.clone()), device=device))

@@ -11,7 +11,13 @@ from zoo.tasks.morphology.results import Analysis, Word
 if TYPE_CHECKING:
     from zoo.mcnam.cells import GRU, LSTM, Cell, Elman, Recurrent, TimeDelay
     from zoo.mcnam.paper.gated import GatedLearner
-    from zoo.mcnam.paper.learner import MCNAMV1, MCNAMV2, AdaptiveMCNAM, Learner
+    from zoo.mcnam.paper.learner import (
+        MCNAMV1,
+        MCNAMV2,
+        PLAIN_BACKPROPAGATION,
+        AdaptiveMCNAM,
+        Learner,
+    )
     from zoo.mcnam.real.analyser import Analyser
 
 __all__ = [
@@ -19,6 +25,7 @@ __all__ = [
     "LSTM",
     "MCNAMV1",
     "MCNAMV2",
+    "PLAIN_BACKPROPAGATION",
     "AdaptiveMCNAM",
     "Analyser",
     "Analysis",

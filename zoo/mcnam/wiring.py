@@ -118,11 +118,14 @@ def competition(gates: Tensor) -> tuple[Tensor, Tensor]:
     """Returns the adaptive model's competition terms, each [P], for gates [P, modules, tasks].
 
     Modules compete for a task: its gates should be 0 or 1, and sum to 1. Tasks compete for a
-    module: its gates should sum to an even share of the tasks, far from both none and all.
+    module: it should serve at least one of them, and not all. Between those extremes the term is
+    flat, since a pull towards an even load would itself decide which tasks share.
     """
     for_tasks = (gates.sum(1) - 1).square().sum(1) + (gates * (1 - gates)).sum((1, 2))
     _, modules, tasks = gates.shape
-    return for_tasks, (gates.sum(2) - tasks / modules).square().sum(1)
+    load, even = gates.sum(2), tasks / modules
+    allowed = load.clamp(min(1, even), max(tasks - 1, even))
+    return for_tasks, (load - allowed).square().sum(1)
 
 
 def interference(gates: Tensor, errors: Tensor) -> Tensor:

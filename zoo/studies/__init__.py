@@ -17,12 +17,12 @@ STUDIES = {
 
 # The figures that each study draws, so that a file in their way is noticed before it runs.
 FIGURES = {
-    "mcnam-rules": ["figure-2", "learning-curves"],
-    "mcnam-sharing": ["sharing"],
-    "mcnam-adaptive": ["assignments"],
+    "mcnam-rules": ["figure-2", "figure-2-plain", "learning-curves", "learning-curves-plain"],
+    "mcnam-sharing": ["sharing", "sharing-plain"],
+    "mcnam-adaptive": ["assignments", "assignments-plain"],
     "mcnam-beyond": ["accuracy", "learning-curves"],
-    "mcnam-self-organising": ["assignments"],
-    "mcnam-lesions": ["lesions"],
+    "mcnam-self-organising": ["assignments", "assignments-plain"],
+    "mcnam-lesions": ["lesions", "lesions-plain"],
     "parser-dynamics": ["figure-3", "figure-4"],
     "parser-generalisation": ["generalisation"],
     "parser-noise": ["training-sentences", "new-sentences"],

@@ -12,7 +12,7 @@ from zoo.io.errors import ZooError
 from zoo.io.files import Inputs, csv_bytes
 from zoo.io.output_folder import RECORD, OutputFolder
 
-RESULTS, REPORT = "results.csv", "report.md"
+RESULTS, MORE_RESULTS, REPORT = "results.csv", "results-{}.csv", "report.md"
 
 
 class Claim(NamedTuple):
@@ -41,6 +41,7 @@ class Findings:
     claims: list[Claim]
     tables: dict[str, DataFrame]  # by heading
     figures: dict[str, Figure]  # by file name, without the ending
+    more_results: dict[str, DataFrame] = field(default_factory=dict)  # for results-NAME.csv
 
 
 @dataclass
@@ -57,12 +58,16 @@ class Study:
     options: dict[str, tuple[Any, str]] = field(default_factory=dict)  # default and help
     fixed: Sequence[str] = ()  # the model's settings that the study itself varies
     claimant: str = "The paper's claim"
+    more_results: Sequence[str] = ()  # the names that the findings may have under `more_results`
 
 
 class StudyFolder(OutputFolder):
-    def __init__(self, path: str, figures: Iterable[str], overwrite: bool, inputs: Inputs) -> None:
+    def __init__(
+        self, path: str, study: Study, figures: Iterable[str], overwrite: bool, inputs: Inputs
+    ) -> None:
         super().__init__(path, inputs, record=RECORD, config="settings.yaml")
         self.names = [RESULTS, REPORT, *(f"{name}.png" for name in figures)]
+        self.names += map(MORE_RESULTS.format, study.more_results)
         self.overwrite = overwrite
 
     def check_start(self) -> None:
@@ -76,6 +81,8 @@ class StudyFolder(OutputFolder):
     def save(self, study: Study, findings: Findings, command: str, config: str) -> str:
         """Writes the results, figures, report and settings, and returns the table of claims."""
         files = {RESULTS: csv_bytes(findings.results)}
+        for name, results in findings.more_results.items():
+            files[MORE_RESULTS.format(name)] = csv_bytes(results)
         claims = _table(
             [study.claimant, "Our result", "Verdict"],
             [(claim.statement, claim.result, claim.verdict) for claim in findings.claims],
@@ -91,7 +98,8 @@ class StudyFolder(OutputFolder):
             files[f"{name}.png"] = image.getvalue()
             blocks.append(f"![{figure.get_suptitle()}]({name}.png)")
         files[REPORT] = ("\n\n".join(blocks) + "\n").encode()
-        self.write(files, stale=self.replaceable(self.matching("*.png")))
+        earlier = [*self.matching("*.png"), *self.matching(MORE_RESULTS.format("*"))]
+        self.write(files, stale=self.replaceable(earlier))
         self.write_config(config)
         return claims
 

@@ -25,6 +25,8 @@ from zoo.mcnam.wiring import competition, interference
 from zoo.runtime.threads import one_core_each
 
 WORDS_PER_GATE_UPDATE = 20
+# A preset: the paper's learning rule with nothing added, as in MCNAMV2(**PLAIN_BACKPROPAGATION).
+PLAIN_BACKPROPAGATION: dict[str, Any] = {"flat_spot": 0.0, "update_after": "phone"}
 
 
 class Learner(PaperMCNAM):
@@ -127,22 +129,27 @@ class Learner(PaperMCNAM):
     def _learn(self, batch: Batch, optimizer: Optimizer) -> Tensor:
         """Learns the batch word by word, and returns the summed error."""
         network, is_adaptive = self.network, self.core.wiring.bias is not None
-        rule = LearningRule(self.hparams["flat_spot"], self.hparams["update_after"] == "phone")
         order = word_order(self.seeds, self.current_epoch, batch.lengths.shape[1]).to(self.device)
         has_begun = self._delays <= self.current_epoch
         is_delayed = network.output.task_of_unit > 0  # all but the phone and the root
         taught = (~is_delayed | has_begun[:, None]).to(batch.targets)
         lr, total = self._kernel_rate(batch, optimizer), taught.new_zeros(())
         for part in order.split(WORDS_PER_GATE_UPDATE, 1) if is_adaptive else [order]:
-            if lr is not None:
-                total += online.learn_online(network, self._gates, taught, batch, part, rule, lr)
-            else:
-                for word in part.split(1, 1):
-                    for loss, error in network.losses(batch.select(word), taught, rule):
-                        _descend(optimizer, loss, network.weights())
-                        total += error
+            total += self._teach(batch, part, taught, lr)
             if is_adaptive:
                 self._adapt_gates(batch.select(part), has_begun, optimizer)
+        return total
+
+    def _teach(self, batch: Batch, order: Tensor, taught: Tensor, lr: float | None) -> Tensor:
+        """Changes the weights for the words `order`: by the kernel at `lr`, or else by autograd."""
+        network, total = self.network, taught.new_zeros(())
+        rule = LearningRule(self.hparams["flat_spot"], self.hparams["update_after"] == "phone")
+        if lr is not None:
+            return online.learn_online(network, self._gates, taught, batch, order, rule, lr)
+        for word in order.split(1, 1):
+            for loss, error in network.losses(batch.select(word), taught, rule):
+                _descend(self.trainer.optimizers[0], loss, network.weights())
+                total += error
         return total
 
     def _kernel_rate(self, batch: Batch, optimizer: Optimizer) -> float | None:
@@ -164,16 +171,15 @@ class Learner(PaperMCNAM):
         network, wiring, settings = self.network, self.core.wiring, self.hparams
         if wiring.bias is None or not wiring.bias.requires_grad:
             return
-        errors = network.error(network.net_inputs(words), words.targets) * words.present
+        net_inputs = network.net_inputs(words)
+        errors = network.error(net_inputs, words.targets) * words.present
         gates = wiring.gates()
         for_tasks, for_modules = competition(gates)
         # Until the inflections have targets, they neither compete nor move their gates.
         pressure = settings["task_competition"] * for_tasks
         pressure = pressure + settings["module_competition"] * for_modules * has_begun
         if settings["interference"]:
-            is_last = -words.present.diff(dim=2, append=words.present[:, :, :1] * 0)
-            _, *at_end = (errors.detach() * is_last).sum((1, 2)).split(network.sizes, -1)
-            difficulty = torch.stack([task.sum(-1) for task in at_end], -1)
+            difficulty = network.relative_errors(net_inputs.detach(), words)
             pressure = (
                 pressure + settings["interference"] * interference(gates, difficulty) * has_begun
             )

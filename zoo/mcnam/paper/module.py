@@ -70,6 +70,11 @@ class PaperMCNAM(MCNAM):
         self.network = self.network_class(self.codec, self._specs, adaptive, self.seeds[0])
         initialise(self.network, self.seeds, self.hparams.get("weight_range"))
 
+    @property
+    def generated_language(self) -> str:
+        """The first network's language, as its rule and its seed: "suffix/3"."""
+        return self.codec.language
+
     def data_facts(self) -> dict[str, Any]:
         vocabulary = self.hparams["vocabulary"]
         return {} if vocabulary is None else {"phones": vocabulary["phones"]}
@@ -131,12 +136,16 @@ class PaperMCNAM(MCNAM):
 
     def accuracies(self, words: Words[Tensor]) -> np.ndarray:
         """Returns each network's accuracy on each task, [P, tasks]."""
+        return self.right_answers(words).mean(1)
+
+    def right_answers(self, words: Words[Tensor]) -> np.ndarray:
+        """Tells which tasks each network gets right for each word, [P, B, tasks]."""
         phones, lengths, answers = (part.to(self.device) for part in words)
         with self.inferring():
             # The nearest one-hot target is that of the most active unit.
             tasks = self(phones, lengths).split(self.network.sizes, -1)[-answers.shape[-1] :]
         choices = torch.stack([task.argmax(-1) for task in tasks], -1)
-        return (choices == answers).numpy(force=True).mean(1)
+        return (choices == answers).numpy(force=True)
 
     def forward(self, phones: Tensor, lengths: Tensor) -> Tensor:
         return self.network(phones, lengths)

@@ -103,6 +103,21 @@ class ElmanNetwork(nn.Module):
     def error(self, net_inputs: Tensor, targets: Tensor) -> Tensor:
         return (net_inputs.sigmoid() - targets).square() / 2
 
+    def relative_errors(self, net_inputs: Tensor, words: Batch) -> Tensor:
+        """Returns each task's error at the words' ends as a share of a guesser's, [P, tasks].
+
+        Every untrained task scores about 1. A sum over output units would instead tell the root
+        from the inflections by the size of its layer, before anything is learned.
+        """
+        is_last = -words.present.diff(dim=2, append=words.present[:, :, :1] * 0)
+        _, *tasks = F.logsigmoid((net_inputs * is_last).sum(2)).split(self.sizes, -1)
+        _, *wrong_answers = (1 - words.targets[:, :, 0]).split(self.sizes, -1)
+        errors = [
+            (task.softmax(-1) * is_wrong).sum(-1).mean(1) * size / max(size - 1, 1)
+            for task, is_wrong, size in zip(tasks, wrong_answers, self.sizes[1:], strict=True)
+        ]
+        return torch.stack(errors, -1)
+
     def losses(
         self, word: Batch, taught: Tensor, rule: LearningRule
     ) -> Iterator[tuple[Tensor, Tensor]]:

@@ -15,6 +15,7 @@ from zoo.io.errors import ZooError
 from zoo.lesions import SEVERITIES, choose
 from zoo.mcnam import Learner
 from zoo.plots.accuracy import curves
+from zoo.studies.mcnam.learners import LEARNERS, PLAIN_OPTION, under_both_learners
 from zoo.studies.mcnam.rules import DEFAULTS, versions
 from zoo.studies.mcnam.training import ACCURACIES, KEYS, Job, jobs
 from zoo.studies.statistics import Estimate, estimates
@@ -57,7 +58,7 @@ def _lesioned(repeats: int, job: Job) -> DataFrame:
     return DataFrame(rows, columns=[*KEYS, *ACCURACIES, "division", "damaged", "share", "repeat"])
 
 
-def run(settings: Any) -> Findings:
+def _run_learner(settings: Any) -> Findings:
     if not 1 <= settings.repeats <= 100:
         raise ZooError("Give from 1 to 100 --repeats.")
     stacks = jobs(Learner, settings, versions(2 * HALF))
@@ -98,13 +99,14 @@ STUDY = Study(
         "task. V1's are random, or sorted by how much more a unit's outgoing weights tell roots "
         "apart than inflections. A double dissociation counts when each half's loss clearly costs "
         f"its own task over {SPARED}, and the other task less. Figures are means over seeds, with "
-        "95% confidence intervals."
+        f"95% confidence intervals. {LEARNERS}"
     ),
-    run=run,
+    run=partial(under_both_learners, _run_learner),
     model=Learner,
     data=ArtificialDataModule,
     defaults=DEFAULTS,
-    options={"repeats": (5, "Random lesions of each severity.")},
+    options={"repeats": (5, "Random lesions of each severity.")} | PLAIN_OPTION,
     fixed=["modules"],
     claimant="Hypothesis",
+    more_results=["plain"],
 )

@@ -1,6 +1,7 @@
 """V1 against V2 on seven kinds of rule: the paper's Figure 2."""
 
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 from pandas import DataFrame
@@ -8,7 +9,16 @@ from pandas import DataFrame
 from datamodules.artificial.datamodule import ArtificialDataModule
 from zoo.mcnam import Learner
 from zoo.plots.accuracy import bars, curves
-from zoo.studies.mcnam.training import ACCURACIES, KEYS, chance_levels, final, train
+from zoo.studies.mcnam.learners import LEARNERS, PLAIN_OPTION, under_both_learners
+from zoo.studies.mcnam.training import (
+    ACCURACIES,
+    KEYS,
+    MEDIANS,
+    chance_levels,
+    final,
+    median_networks,
+    train,
+)
 from zoo.studies.statistics import Estimate, estimates, no_difference
 from zoo.studies.study import Claim, Findings, Study
 
@@ -25,7 +35,7 @@ def versions(units: int) -> dict[str, dict[str, Any]]:
     return {"v1": {"modules": [{"units": units}]}, "v2": {"modules": halves}}
 
 
-def run(settings: Any) -> Findings:
+def _run_learner(settings: Any) -> Findings:
     results = train(Learner, settings, versions(settings.units))
     table = estimates(final(results), ["rule", "model"], ACCURACIES)
     overall = estimates(
@@ -33,9 +43,13 @@ def run(settings: Any) -> Findings:
     )
     learning = estimates(results, ["rule", "model", "epoch"], ACCURACIES)
     return Findings(
-        results[KEYS + ACCURACIES],
+        results[[*KEYS, *ACCURACIES, "accuracy"]],
         list(_claims(final(results), table)),
-        {"Accuracy on test words": table, "Mean over the rules": overall},
+        {
+            "Accuracy on test words": table,
+            "Mean over the rules": overall,
+            MEDIANS: median_networks(results),
+        },
         {
             "figure-2": bars(
                 "Accuracy on test words after training", table, chance_levels(results)
@@ -102,12 +116,13 @@ STUDY = Study(
     method=(
         "Each seed draws its own roots, split, weights and word order, and V1 and V2 share that "
         "language. Figures are means over seeds, with 95% confidence intervals. A difference "
-        "counts when the interval of the paired differences lies above 0."
+        f"counts when the interval of the paired differences lies above 0. {LEARNERS}"
     ),
-    run=run,
+    run=partial(under_both_learners, _run_learner),
     model=Learner,
     data=ArtificialDataModule,
     defaults=DEFAULTS,
-    options={"units": (30, "Hidden units in all. V2 gives half to each module.")},
+    options={"units": (30, "Hidden units in all. V2 gives half to each module.")} | PLAIN_OPTION,
     fixed=["modules"],
+    more_results=["plain"],
 )

@@ -1,6 +1,7 @@
 """The three ways to share two modules among a root and two inflections."""
 
 from collections.abc import Iterator
+from functools import partial
 from itertools import combinations
 from typing import Any
 
@@ -9,6 +10,7 @@ from pandas import DataFrame
 from datamodules.artificial.datamodule import ArtificialDataModule
 from zoo.mcnam import Learner
 from zoo.plots.accuracy import bars
+from zoo.studies.mcnam.learners import LEARNERS, PLAIN_OPTION, under_both_learners
 from zoo.studies.mcnam.training import KEYS, ROOT_ALONE, final, train
 from zoo.studies.statistics import Estimate, estimates
 from zoo.studies.study import Claim, Findings, Study
@@ -22,7 +24,7 @@ MEASURES = ["root_accuracy", "inflection_1_accuracy", "inflection_2_accuracy"]
 WITH_1, WITH_2 = "root with 1", "root with 2"
 
 
-def run(settings: Any) -> Findings:
+def _run_learner(settings: Any) -> Findings:
     units = {"root": settings.root_units}
     units |= dict.fromkeys(("inflection-1", "inflection-2"), settings.inflection_units)
     groups = {
@@ -98,15 +100,17 @@ STUDY = Study(
     method=(
         f"Each task brings its own units to its module. {AFFIXES} Figures are means over seeds, "
         "with 95% confidence intervals. A lead counts when the interval of the paired differences "
-        "lies above 0."
+        f"lies above 0. {LEARNERS}"
     ),
-    run=run,
+    run=partial(under_both_learners, _run_learner),
     model=Learner,
     data=ArtificialDataModule,
     defaults={"networks": 10, "epochs": 150, "data.rules": RULES},
     options={
         "root_units": (20, "The hidden units that the root brings."),
         "inflection_units": (3, "The hidden units that each inflection brings."),
+        **PLAIN_OPTION,
     },
     fixed=["modules"],
+    more_results=["plain"],
 )

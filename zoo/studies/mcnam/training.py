@@ -17,11 +17,13 @@ from zoo.io.errors import ZooError
 from zoo.mcnam.paper.module import PaperMCNAM
 from zoo.mcnam.paper.online import BLOCK
 from zoo.studies.fitting import fit
+from zoo.studies.statistics import Estimate
 
 TEST_EVERY = 25
 MOST_STACKS = 8  # of one shape
 KEYS = ["rule", "model", "seed", "epoch"]
 ACCURACIES = ["root_accuracy", "inflection_accuracy"]
+MEDIANS = "The network of median accuracy"
 
 
 class Job(NamedTuple):
@@ -90,6 +92,25 @@ def final(results: DataFrame) -> DataFrame:
     return results[results.epoch == results.epoch.max()]
 
 
+def median_networks(results: DataFrame) -> DataFrame:
+    """Finds the network of median accuracy for each rule and model: the one that is bundled.
+
+    Accuracy is the paper's measure, the share of test roots and inflections that are right. Among
+    the middle networks, the one nearest to the study's means is taken, and then the lowest seed.
+    """
+    measures = [*ACCURACIES, "accuracy"]
+    groups, rows = final(results).groupby(["rule", "model"], sort=False), []
+    for _, networks in groups:
+        means = {name: Estimate.of(networks[name]).mean for name in measures}
+        distance = sum((networks[name] - means[name]).abs() for name in measures).round(9)
+        score = networks[ACCURACIES].mean(axis=1).round(9)
+        is_middle = score.between(score.quantile(0.5, "lower"), score.quantile(0.5, "higher"))
+        median = networks.assign(distance=distance)[is_middle].sort_values(["distance", "seed"])
+        seed, *scores = median[["seed", *measures]].iloc[0]
+        rows.append([int(seed), *map("{:.2f} (mean {:.2f})".format, scores, means.values())])
+    return DataFrame(rows, groups.size().index, ["seed", *measures])
+
+
 class Tests(Callback):
     """Tests every network as it learns."""
 
@@ -108,14 +129,14 @@ class Tests(Callback):
             return
         with torch.no_grad():
             modules = pl_module.core.wiring.gates().argmax(1).tolist()
-        accuracies = pl_module.accuracies(self.words).tolist()
+        is_right = pl_module.right_answers(self.words)
         chance = [1 / size for size in pl_module.codec.sizes]
-        for member, (root, *inflections), task_modules in zip(
-            self.members, accuracies, modules, strict=True
-        ):
+        for member, words, task_modules in zip(self.members, is_right, modules, strict=True):
+            root, *inflections = words.mean(0).tolist()
             self.rows.append(
                 {
                     **dict(zip(KEYS, (*member, epoch), strict=True)),
+                    "accuracy": words.all(1).mean(),
                     "root_accuracy": root,
                     "inflection_accuracy": sum(inflections) / len(inflections),
                     **{f"inflection_{n}_accuracy": a for n, a in enumerate(inflections, 1)},
@@ -140,7 +161,8 @@ def count_assignments(results: DataFrame) -> DataFrame:
     last = last.sort_values("model", key=lambda c: c.map(list(c.unique()).index), kind="stable")
     groups = last.groupby(["model", "rule"], sort=False)
     table = groups.assignment.value_counts().unstack(fill_value=0).reindex(groups.size().index)
-    return table[sorted(table.columns, key=lambda name: (len(name), name))]
+    names = sorted({ROOT_ALONE, *table.columns}, key=lambda name: (len(name), name))
+    return table.reindex(columns=names, fill_value=0)
 
 
 def chance_levels(results: DataFrame) -> dict[str, float]:
