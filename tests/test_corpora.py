@@ -46,7 +46,7 @@ def test_list(zoo):
 @pytest.mark.parametrize(
     ("name", "options", "training"),
     [
-        ("morphology-infix", (), ("fit", "--config", "mcnam-v2-infix", *ONE_EPOCH)),
+        ("morphology-infix", (), ("fit", "--config=mcnam-paper", "--data.rules=infix", *ONE_EPOCH)),
         ("parser-grammar", FEW_SENTENCES, ("fit", "--config", "parser-paper-roles", *ONE_EPOCH)),
         ("word-order-korean", (), ("search", "--config", "nas-korean", *ONE_GENERATION)),
     ],

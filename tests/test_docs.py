@@ -81,10 +81,11 @@ def model_table():
             )
         return "\n".join(lines)
 
-    paper = [name for name in list_models() if name.startswith(("mcnam-v", "mcnam-adaptive"))]
+    paper = [name for name in list_models() if re.match("mcnam-(v1|v2|adaptive|gated)-", name)]
     return (
         f"<!-- models -->\n{table(name for name in list_models() if name not in paper)}\n\n"
-        f"<details><summary>The {len(paper)} MCNAMs of the paper, on generated languages</summary>"
+        f"<details><summary>The {len(paper)} MCNAMs of generated languages, each the median "
+        "network of its study</summary>"
         f"\n\n{table(paper)}\n\n</details>\n<!-- end -->"
     )
 

@@ -178,6 +178,21 @@ def test_a_missing_file_and_a_wrong_rule_are_named(refused):
     assert "path" in refused("fit", "--config", "mcnam-unimorph")
 
 
+def test_a_picked_networks_recipe_gives_it_again_and_a_changed_one_claims_no_pick(zoo):
+    name, short = "mcnam-v2-suffix", "--trainer.max_epochs=1"
+    assert zoo("fit", "--config", name, "--output", "same").code == 0
+    same, bundled = load("same"), load(name)
+    assert same.generated_language == bundled.generated_language
+    assert same.card["metrics"] == pytest.approx(bundled.card["metrics"], abs=0.16)
+    assert "picked by its test score" in Path("same/README.md").read_text()
+    assert zoo("fit", "--config", name, short, "--seed_everything=4", "--output=other").code == 0
+    other = load("other")
+    assert other.generated_language == "suffix/4" and other.seeds == [4]
+    assert "selection" not in other.card
+    scores = json.loads(zoo("evaluate", name, "morphology-suffix", "--json").out)
+    assert scores["root_accuracy"] == pytest.approx(bundled.card["metrics"]["root_accuracy"])
+
+
 def test_generated_languages_are_not_mixed_up(refused):
     assert "one language" in refused("fit", "--config=mcnam-paper", "--data.rules=[suffix, prefix]")
     assert "lacks it" in refused("test", "--config=mcnam-v2-suffix", "--ckpt_path=mcnam-v2-prefix")

@@ -9,7 +9,7 @@ from zoo import ZooError, load
 from zoo.lesions import lesion, parts, sweep
 from zoo.mcnam import GatedLearner
 
-ROWS = ArtificialDataModule().rows("train")
+ROWS = ArtificialDataModule(seed=1).rows("train")  # the language of mcnam-v2-suffix
 
 
 @pytest.mark.parametrize("cell", ["elman", "gru", "lstm", "time-delay"])

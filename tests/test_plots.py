@@ -49,7 +49,7 @@ def test_user_text_stays_text_in_every_format(zoo):
 
 def test_recognition_ends_with_the_prediction():
     model = load("mcnam-v2-suffix")
-    table, best = plots.recognition(model, "bitusa").table, model.predict(["bitusa"])[0].analyses[0]
+    table, best = plots.recognition(model, "zikeza").table, model.predict(["zikeza"])[0].analyses[0]
     last = table[table.step == 6].set_index("unit").probability
     assert last[best.lemma] * last[best.features[0]] == pytest.approx(best.probability, abs=1e-3)
     table = plots.recognition("mcnam-fin", "linjassa").table.set_index(["unit", "step"])
@@ -108,7 +108,7 @@ def test_a_lesion_shows_in_the_views():
     model = lesion(load("mcnam-v2-suffix"), "root")
     assert not plots.weights(model).table.query("module == 'root' and matrix < 'to'").weight.any()
     assert "all states are equal" in plots.clusters(model).figure.axes[0].get_title()
-    assert plots.projection(model).image() and plots.recognition(model, "bitusa").image()
+    assert plots.projection(model).image() and plots.recognition(model, "zikeza").image()
 
 
 def test_hebrew_runs_from_the_right():

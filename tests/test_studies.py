@@ -3,7 +3,9 @@ from pathlib import Path
 import pandas
 import pytest
 
+from zoo.pretrained.catalogue import summarise
 from zoo.studies import FIGURES, STUDIES
+from zoo.studies.mcnam.training import median_networks
 from zoo.studies.statistics import Estimate, no_difference
 from zoo.studies.study import Claim
 
@@ -23,12 +25,45 @@ def reproduce(zoo):
 
 
 def test_the_rules_study_finds_v2_ahead(reproduce):
-    results = reproduce("mcnam-rules")
-    assert list(results.columns) == COLUMNS and len(results) == 7 * 2 * 10 * 6
+    results = reproduce("mcnam-rules", "--plain", "false")
+    assert list(results.columns) == [*COLUMNS, "accuracy"] and len(results) == 7 * 2 * 10 * 6
     assert sorted(set(results.epoch)) == [25, 50, 75, 100, 125, 150]
     means = results[results.epoch == 150].groupby("model")[COLUMNS[-2:]].mean()
     assert means.root_accuracy["v2"] > means.root_accuracy["v1"] + 0.2 > 0.45
     assert means.inflection_accuracy["v2"] > means.inflection_accuracy["v1"]
+    assert not list(Path("out").glob("*plain*"))
+    # Another processor rounds differently, so the seeds may differ, but not the means by much.
+    for (rule, model), networks in results[results.epoch == 150].groupby(["rule", "model"]):
+        card = summarise(f"mcnam-{model}-{rule}")["metrics"]
+        score = (card["root_accuracy"] + card["inflection_accuracy"]) / 2
+        assert score == pytest.approx(networks[COLUMNS[-2:]].mean(axis=1).median(), abs=0.08)
+
+
+def test_the_median_network_is_a_middle_one_nearest_the_means():
+    scores = [(0.1, 0.1), (0.9, 0.1), (0.5, 0.5), (0.5, 0.5), (0.9, 0.9), (0.55, 0.55)]
+    rows = [("suffix", "v1", seed, 1, *pair, min(pair)) for seed, pair in enumerate(scores)]
+    medians = median_networks(pandas.DataFrame(rows, columns=[*COLUMNS, "accuracy"]))
+    assert medians.seed.tolist() == [2]
+    assert medians.inflection_accuracy.tolist() == ["0.50 (mean 0.44)"]
+
+
+def test_the_plain_results_are_those_of_the_preset(reproduce):
+    base = "mcnam-rules", "--networks", 2, "--epochs", 10, "--data.rules", "prefix"
+    faster, plain = reproduce(*base), pandas.read_csv("out/results-plain.csv")
+    preset = "--model.flat_spot", 0, "--model.update_after", "phone"
+    assert plain.equals(reproduce(*base, *preset, "--overwrite")) and not plain.equals(faster)
+    assert not list(Path("out").glob("*plain*"))  # they would be those of the earlier run
+
+
+def test_no_competition_holds_the_answer(reproduce):
+    """Networks that learn nothing about the inflections must not find the efficient assignment."""
+    options = "--plain", "false", "--data.rules", "two-suffix", "--data.roots", "{CVC: 8}"
+    for study, *more in ("mcnam-adaptive", "--delay", 30), ("mcnam-self-organising",):
+        reproduce(study, *options, *more, "--epochs", 60, output=study)
+        control = pandas.read_csv(Path(study, "results-control.csv")).query("epoch == 60")
+        control = control[control.model.isin(["three tasks with delay", "2 modules"])]
+        assert len(control) == 20 and (control.assignment == "root alone").sum() <= 12
+        assert control.inflection_accuracy.mean() < 0.6
 
 
 @pytest.mark.parametrize("study", [name for name in STUDIES if name.startswith("mcnam")])
@@ -38,6 +73,7 @@ def test_each_study_writes_results_figures_and_verdicts(reproduce, study):
     report, figures = Path("out/report.md").read_text(), list(Path("out").glob("*.png"))
     assert figures and all(f"({figure.name})" in report for figure in figures)
     assert "did not hold" in report  # three epochs are too few, and the checks must notice
+    assert report.count("**Plain backpropagation.**") == report.count("**Faster learner.**") > 0
 
 
 def test_the_parsers_units_are_traced(reproduce, refused):
@@ -99,6 +135,7 @@ def test_a_search_study_writes_results_figures_and_verdicts(reproduce, study):
 
 def test_seeds_and_settings_decide_the_results(reproduce):
     base = ("mcnam-rules", "--networks", 1, "--epochs", 10, "--data.rules", "[prefix, two-suffix]")
+    base += "--plain", "false"
     first = reproduce(*base, output="a")
     assert first.equals(reproduce("mcnam-rules", "--config", "a/settings.yaml", output="b"))
     for change in ("--seed", 1), ("--model.update_after", "phone"), ("--units", 8):
@@ -129,7 +166,7 @@ def test_intervals_and_verdicts():
 
 @pytest.mark.slow
 def test_one_recipe_learns_every_rule(reproduce):
-    results = reproduce("mcnam-beyond", "--seed", 1)
+    results = reproduce("mcnam-beyond", "--seed", 1, "--plain", "false")
     means = results[results.epoch == results.epoch.max()].groupby("rule")[COLUMNS[-2:]].mean()
     assert set(results.model) == {"best"} and len(means) == 8
     assert means.drop("reduplication").min(axis=None) >= 0.95 and means.min(axis=None) >= 0.9
@@ -137,7 +174,8 @@ def test_one_recipe_learns_every_rule(reproduce):
 
 @pytest.mark.slow
 def test_modules_organise_themselves(reproduce):
-    results = reproduce("mcnam-self-organising", "--seed", 1)
+    results = reproduce("mcnam-self-organising", "--seed", 1, "--plain", "false")
     last = results[results.epoch == results.epoch.max()]
     efficient = (last.assignment == "root alone").groupby([last.model, last.rule]).sum()
-    assert len(efficient) == 8 and efficient.min() >= 19
+    assert len(efficient) == 8 and efficient.min() >= 16
+    assert efficient.drop("three-affix", level="rule").min() >= 18

@@ -20,7 +20,7 @@ stored = cache(load)
         ("mcnam-deu", "Zeitungen", ["Zeitungen,", "„Zeitungen“.", "(Zeitungen)", "Zeitungen-"]),
         ("mcnam-fin", "talossa", ["'talossa'", "talossa?!", "ta\u0301lossa", "- talossa …\n"]),
         ("mcnam-heb", "כתבתי", ["כָּתַבְתִּי", "כתבתי."]),
-        ("mcnam-v2-suffix", "bitusa", ["Bitusa,", "bi\u0301tusa"]),
+        ("mcnam-v2-suffix", "zikeza", ["Zikeza,", "zi\u0301keza"]),
     ],
 )
 def test_stray_punctuation_and_unseen_marks_change_nothing(name, word, typed):

@@ -11,7 +11,7 @@ from typing import Any
 
 import yaml
 
-from zoo.configs import ROW_SETTINGS, combined, read_files
+from zoo.configs import ROW_SETTINGS, ConfigFile, combined, read_files
 from zoo.io.errors import ZooError
 
 _ROW_OPTION = re.compile(rf"--data(\.(init_args\.)?({'|'.join(ROW_SETTINGS)}))?(=|$)")
@@ -38,8 +38,22 @@ class ConfigArguments:
             self.options += [] if value is None else [option, value]
         self.has_other_rows = any(map(_ROW_OPTION.match, self.options))
         self.configs = [read_files(name, self.has_other_rows) for name in given.config]
+        self._release_picked_network([file for files in self.configs for file in files])
         self.settings = combined(file for files in self.configs for file in files)
         self.start: str | None = given.start or self.settings.get("start")
+
+    def _release_picked_network(self, files: Sequence[ConfigFile]) -> None:
+        """Some recipes name the seed of a network that was picked from a study.
+
+        That seed yields to `seed_everything`, and a changed recipe's card claims no such pick.
+        """
+        changes = {option.split("=")[0].split(".")[0].removeprefix("--") for option in self.options}
+        changes.update(*(file.settings for file in files if not file.is_bundled))
+        for settings in (file.settings for file in files if file.is_bundled):
+            if changes & {"model", "data", "corpus", "trainer", "start", "seed_everything"}:
+                settings.get("card", {}).pop("selection", None)
+            for block in ("model", "data") if "seed_everything" in changes else ():
+                settings.get(block, {}).get("init_args", {}).pop("seed", None)
 
     def input_paths(self, settings: Any) -> list[Path]:
         """Returns what a command reads: its configs, its data, and the models it starts from."""

@@ -20,7 +20,12 @@ def read_labelled(
         from datamodules.origins import find_origin
 
         if corpus := corpora().get(path):
-            data = corpus.datamodule(**{} if corpus.is_generated else {"path": path})
+            settings: dict[str, Any] = {} if corpus.is_generated else {"path": path}
+            # A rule has a language for each seed, and a model knows only the one that it learned.
+            rule, _, seed = getattr(model, "generated_language", "").partition("/")
+            if rule == corpus.settings.get("rules") and seed.isdecimal():
+                settings["seed"] = int(seed)
+            data = corpus.datamodule(**settings)
             return _held_out(model, data.rows("test"), path, data.fingerprint)
         if (dataset := find_origin([path], None).dataset) is not None:
             if not dataset.get("test"):

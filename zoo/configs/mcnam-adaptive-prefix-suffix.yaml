@@ -3,21 +3,24 @@ model:
   class_path: zoo.mcnam.AdaptiveMCNAM
   init_args:
     delay: 80
+    seed: 9
 data:
   init_args:
     rules: prefix-suffix
+    seed: 9
 card:
   name: mcnam-adaptive-prefix-suffix
-  summary: The paper's adaptive MCNAM, with inflection targets withheld for 80 epochs, for a generated
+  summary: >-
+    The paper's adaptive MCNAM, with inflection targets withheld for 80 epochs, for a generated
     prefix-suffix language.
-  source: A rule-generated language, whose roots are drawn at random. The last two examples are test
+  source: >-
+    A rule-generated language, whose roots are drawn at random. The last two examples are test
     words; the others are training words.
-  examples:
-  - ebasa
-  - ubasa
-  - ubasi
-  - ezoda
-  - ezodi
-  - uzoda
-  - ebasi
-  - ebazara
+  selection: >-
+    This network was picked by its test score: of the 20 of its kind in the study mcnam-adaptive, it
+    has the median accuracy on roots and inflections (seed 9). The study's means, which are the
+    figures to cite, are 0.86 for roots, 0.90 for each inflection and 0.69 for whole words. They
+    come from our faster learner, not from plain backpropagation. The root has a module to itself in
+    7 of the 20, but here it shares with inflection 2. These weights were trained again outside the
+    study's stack, which rounds differently; inside it, this seed scored 0.700 on whole words.
+  examples: [ebeza, ebezi, ubeza, etunuka, etunuki, utunuka, ebazi, ubaza]

@@ -1,18 +1,21 @@
 extends: mcnam-paper
 model:
   class_path: zoo.mcnam.MCNAMV1
+  init_args:
+    seed: 3
 data:
   init_args:
     rules: circumfix
+    seed: 3
 card:
   name: mcnam-v1-circumfix
   summary: The paper's V1, for a generated circumfix language.
-  source: A rule-generated language, whose roots are drawn at random. The last two examples are test
+  source: >-
+    A rule-generated language, whose roots are drawn at random. The last two examples are test
     words; the others are training words.
-  examples:
-  - abitusa
-  - ibitusi
-  - azoda
-  - izodi
-  - abasa
-  - ibazari
+  selection: >-
+    This network was picked by its test score: of the 10 of its kind in the study mcnam-rules, it
+    has the median accuracy on roots and inflections (seed 3). The study's means, which are the
+    figures to cite, are 0.11 for roots, 0.93 for inflections and 0.08 for whole words. They come
+    from our faster learner, not from plain backpropagation.
+  examples: [abifova, ibifovi, azora, izori, afana, igasi]

@@ -1,18 +1,21 @@
 extends: mcnam-paper
 model:
   class_path: zoo.mcnam.MCNAMV1
+  init_args:
+    seed: 1
 data:
   init_args:
     rules: deletion
+    seed: 1
 card:
   name: mcnam-v1-deletion
   summary: The paper's V1, for a generated deletion language.
-  source: A rule-generated language, whose roots are drawn at random. The last two examples are test
+  source: >-
+    A rule-generated language, whose roots are drawn at random. The last two examples are test
     words; the others are training words.
-  examples:
-  - bitu
-  - bitus
-  - zo
-  - zod
-  - bas
-  - bazar
+  selection: >-
+    This network was picked by its test score: of the 10 of its kind in the study mcnam-rules, it
+    has the median accuracy on roots and inflections (seed 1). The study's means, which are the
+    figures to cite, are 0.47 for roots, 0.33 for inflections and 0.03 for whole words. They come
+    from our faster learner, not from plain backpropagation.
+  examples: [bo, bok, zike, zikez, bap, deb]

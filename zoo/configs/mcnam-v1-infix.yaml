@@ -1,18 +1,21 @@
 extends: mcnam-paper
 model:
   class_path: zoo.mcnam.MCNAMV1
+  init_args:
+    seed: 8
 data:
   init_args:
     rules: infix
+    seed: 8
 card:
   name: mcnam-v1-infix
   summary: The paper's V1, for a generated infix language.
-  source: A rule-generated language, whose roots are drawn at random. The last two examples are test
+  source: >-
+    A rule-generated language, whose roots are drawn at random. The last two examples are test
     words; the others are training words.
-  examples:
-  - biktus
-  - bintus
-  - zokd
-  - zond
-  - bans
-  - bakzar
+  selection: >-
+    This network was picked by its test score: of the 10 of its kind in the study mcnam-rules, it
+    has the median accuracy on roots and inflections (seed 8). The study's means, which are the
+    figures to cite, are 0.27 for roots, 0.77 for inflections and 0.13 for whole words. They come
+    from our faster learner, not from plain backpropagation.
+  examples: [dakgof, dangof, zakzik, zanzik, bonn, dins]

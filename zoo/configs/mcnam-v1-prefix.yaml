@@ -1,18 +1,21 @@
 extends: mcnam-paper
 model:
   class_path: zoo.mcnam.MCNAMV1
+  init_args:
+    seed: 2
 data:
   init_args:
     rules: prefix
+    seed: 2
 card:
   name: mcnam-v1-prefix
   summary: The paper's V1, for a generated prefix language.
-  source: A rule-generated language, whose roots are drawn at random. The last two examples are test
+  source: >-
+    A rule-generated language, whose roots are drawn at random. The last two examples are test
     words; the others are training words.
-  examples:
-  - abitus
-  - ibitus
-  - azod
-  - izod
-  - abas
-  - ibazar
+  selection: >-
+    This network was picked by its test score: of the 10 of its kind in the study mcnam-rules, it
+    has the median accuracy on roots and inflections (seed 2). The study's means, which are the
+    figures to cite, are 0.44 for roots, 0.86 for inflections and 0.36 for whole words. They come
+    from our faster learner, not from plain backpropagation.
+  examples: [abag, ibag, azoz, izoz, idares, adut]

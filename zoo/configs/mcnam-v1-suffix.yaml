@@ -1,18 +1,21 @@
 extends: mcnam-paper
 model:
   class_path: zoo.mcnam.MCNAMV1
+  init_args:
+    seed: 7
 data:
   init_args:
     rules: suffix
+    seed: 7
 card:
   name: mcnam-v1-suffix
   summary: The paper's V1, for a generated suffix language.
-  source: A rule-generated language, whose roots are drawn at random. The last two examples are test
+  source: >-
+    A rule-generated language, whose roots are drawn at random. The last two examples are test
     words; the others are training words.
-  examples:
-  - bitusa
-  - bitusi
-  - zoda
-  - zodi
-  - basa
-  - bazari
+  selection: >-
+    This network was picked by its test score: of the 10 of its kind in the study mcnam-rules, it
+    has the median accuracy on roots and inflections (seed 7). The study's means, which are the
+    figures to cite, are 0.47 for roots, 0.69 for inflections and 0.28 for whole words. They come
+    from our faster learner, not from plain backpropagation.
+  examples: [boda, bodi, zopa, zopi, bebi, budeka]

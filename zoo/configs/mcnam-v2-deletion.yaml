@@ -1,18 +1,21 @@
 extends: mcnam-paper
 model:
   class_path: zoo.mcnam.MCNAMV2
+  init_args:
+    seed: 9
 data:
   init_args:
     rules: deletion
+    seed: 9
 card:
   name: mcnam-v2-deletion
   summary: The paper's V2, for a generated deletion language.
-  source: A rule-generated language, whose roots are drawn at random. The last two examples are test
+  source: >-
+    A rule-generated language, whose roots are drawn at random. The last two examples are test
     words; the others are training words.
-  examples:
-  - bitu
-  - bitus
-  - zo
-  - zod
-  - bas
-  - bazar
+  selection: >-
+    This network was picked by its test score: of the 10 of its kind in the study mcnam-rules, it
+    has the median accuracy on roots and inflections (seed 9). The study's means, which are the
+    figures to cite, are 0.58 for roots, 0.42 for inflections and 0.17 for whole words. They come
+    from our faster learner, not from plain backpropagation.
+  examples: [dini, dinib, zo, zon, baz, bez]

@@ -1,18 +1,21 @@
 extends: mcnam-paper
 model:
   class_path: zoo.mcnam.MCNAMV2
+  init_args:
+    seed: 1
 data:
   init_args:
     rules: suffix
+    seed: 1
 card:
   name: mcnam-v2-suffix
   summary: The paper's V2, for a generated suffix language.
-  source: A rule-generated language, whose roots are drawn at random. The last two examples are test
+  source: >-
+    A rule-generated language, whose roots are drawn at random. The last two examples are test
     words; the others are training words.
-  examples:
-  - bitusa
-  - bitusi
-  - zoda
-  - zodi
-  - basa
-  - bazari
+  selection: >-
+    This network was picked by its test score: of the 10 of its kind in the study mcnam-rules, it
+    has the median accuracy on roots and inflections (seed 1). The study's means, which are the
+    figures to cite, are 0.77 for roots, 0.89 for inflections and 0.67 for whole words. They come
+    from our faster learner, not from plain backpropagation.
+  examples: [boka, boki, zikeza, zikezi, bapa, debi]

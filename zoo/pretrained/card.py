@@ -78,6 +78,8 @@ def _blocks(
             yield "This training never saw the test rows. The earlier model may have."
         else:
             yield "These come from test rows that the measured weights never saw."
+        if "selection" in card:
+            yield _text(card["selection"])
         if card.get("all_rows"):
             yield "Training then went on over all rows, so these weights have seen the test rows."
     else:

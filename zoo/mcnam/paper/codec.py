@@ -77,7 +77,11 @@ class PaperCodec:
             return rows
         kept = [row for row, name in enumerate(rows["language"]) if name == self.language]
         if rows["language"] and not kept:
-            raise ZooError(f"This model learned the language {self.language}; the data lacks it.")
+            rule, _, seed = self.language.partition("/")
+            raise ZooError(
+                f"This model learned the language {self.language}; the data lacks it. That is the "
+                f"language of --data.rules {rule} --data.seed {seed}."
+            )
         return select_rows(rows, kept)
 
     def parse(self, form: str) -> list[str]:
