@@ -15,7 +15,7 @@ def list_inputs(inputs: Any, noun: str) -> list[Any]:
     wanted = f"predict takes a list of {noun}"
     if isinstance(inputs, str):
         raise ZooError(f"{wanted}: predict([{inputs[:40]!r}]).")
-    shape = getattr(inputs, "shape", (0,))
+    shape: tuple[int, ...] = getattr(inputs, "shape", (0,))
     if hasattr(inputs, "iloc") and len(shape) == 2:
         if shape[1] != 1:
             raise ZooError(f"{wanted}, and this table has {shape[1]} columns. Give one of them.")
