@@ -140,7 +140,7 @@ ud-ko:
 mega-acceptability:
   package: tables
   summary: MegaAcceptability 1.2, labelled 1 where native speakers' mean rating is above 4 of 7
-  settings: {target: label, features: [verb, frame]}
+  settings: {target: label, features: [verb, frame], ratings: mean_rating}
   repos: {MegaAttitude/megaattitude.github.io: d4f8450b07a056f30a794b03be840259c5aba031}
   files: {train: [projects/mega-acceptability/mega-acceptability-v1.zip]}
   conversion: ratings

@@ -90,7 +90,7 @@ def test_an_unknown_symbol_matters_only_where_the_net_looks():
 def test_the_bundled_net_refuses_frames_that_it_never_saw(zoo):
     rows = [{"verb": "want", "frame": frame} for frame in ("banana", "NP Ved to VP")]
     code, out, _ = zoo("run", "nas-acceptability", *map(json.dumps, rows))
-    assert code == 1 and out.count("refused") == 2 and "nearest: 'np ved to vp[" in out
+    assert code == 1 and out.count("refused") == 2 and "nearest: 'NP Ved to VP[" in out
 
 
 def test_a_label_is_the_likeliest_by_its_own_number():

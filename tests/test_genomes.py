@@ -11,25 +11,25 @@ from hypothesis import given, strategies
 from zoo import ZooError
 from zoo.nas import Genome, Settings
 from zoo.nas.breeding import breed
-from zoo.nas.classes import Classes
 from zoo.nas.examples import Examples
 from zoo.nas.genome import Link, Shape
 from zoo.nas.losses import LOSSES, losses, targets, write_deltas
 from zoo.nas.network import GenomeNetwork
 from zoo.nas.operators import Space, cross_over, mutate, non_disjunction, random_genome
+from zoo.nas.outcomes import Classes
 from zoo.nas.passes import Pass, pass_inputs
 from zoo.nas.stack import CandidateStack
 from zoo.nas.training import CandidateTrainer
 
 seeds = strategies.integers(0, 2**32)
-WILD = Settings(population=6, mutation=0.5, cross_over=1, non_disjunction=1)
+WILD = Settings(population=6, mutation=0.5, cross_over=1, non_disjunction=1, screening=1)
 
 
 def evolved(seed, space):
     rng = Random(seed)
     genomes = [random_genome(space, rng) for _ in range(6)]
     for _ in range(6):
-        genomes = breed(genomes[::-1], WILD, space, rng)
+        genomes = breed(genomes[::-1], {}, WILD, space, rng)
     return genomes
 
 
@@ -148,5 +148,5 @@ def test_a_candidate_learns_alike_in_any_company_and_a_diverging_one_harms_none(
         trainer._validate([good]),
         trainer._validate([wild, good, Genome.chain((3, "tanh"))]),
     )
-    assert together[0].loss == np.inf and alone.mcc > 0.5
+    assert together[0].loss == np.inf and alone.score > 0.5
     assert together[1].loss == pytest.approx(alone.loss, abs=1e-3)

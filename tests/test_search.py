@@ -11,7 +11,7 @@ from datamodules.tables.datamodule import TableDataModule
 from datamodules.word_order.datamodule import WordOrderDataModule
 from zoo import load
 from zoo.nas import Genome, Search, Settings
-from zoo.nas.training import CandidateTrainer
+from zoo.nas.training import validate_all
 
 SMALL = Settings(population=6, generations=3, steps=100, folds=1)
 
@@ -59,7 +59,11 @@ def test_a_search_writes_the_best_net_and_a_loadable_front(search, table_file, z
     assert [result.label for result in results] == ["yes", "no", None, None]
     assert "no 'length'. Is it 'lenght'?" in results[2].error and "count" in results[3].error
     lines = zoo("run", "out", "--json", "--input", table_file).out.splitlines()
-    assert len(lines) == 400 and json.loads(lines[0]).keys() == {"label", "probability"}
+    assert len(lines) == 400 and json.loads(lines[0]).keys() == {
+        "label",
+        "probability",
+        "probabilities",
+    }
     assert zoo("run", "out", json.dumps(rows[0])).out.startswith("yes\t")
     assert json.loads(zoo("evaluate", "out", table_file, "--json").out)["mcc"] > 0.7
 
@@ -92,15 +96,15 @@ def test_a_search_resumes_exactly_and_the_seed_decides_it(search, refused):
 
 
 def test_no_candidate_is_trained_twice_and_test_rows_never_steer(table_file, monkeypatch):
-    trained, validate = [], CandidateTrainer.validate
+    trained = []
     monkeypatch.setattr(
-        CandidateTrainer,
-        "validate",
-        lambda trainer, new: trained.extend(new) or validate(trainer, new),
+        "zoo.nas.search.validate_all",
+        lambda trainers, new: trained.extend(new) or validate_all(trainers, new),
     )
     data = TableDataModule(table_file, "outcome")
-    first = Search(data, SMALL).run()
-    assert len(trained) == len({genome.canonical for genome in trained}) < 24
+    list((search := Search(data, SMALL)).generations())
+    assert 6 < len(trained) == len({genome.canonical for genome in trained}) < 24
+    first = search.run()
     data._columns["test"]["outcome"].reverse()
     second = Search(data, SMALL).run()
     assert (
@@ -112,7 +116,7 @@ def test_no_candidate_is_trained_twice_and_test_rows_never_steer(table_file, mon
 def test_an_oversized_start_shrinks_and_a_tiny_one_grows():
     data, settings = (
         WordOrderDataModule(),
-        replace(SMALL, population=10, generations=12, size_cost=0.05),
+        replace(SMALL, population=10, generations=12, size_cost=0.05, screening=1),
     )
     for start, factor in (Genome.chain(*[(48,)] * 4), 0.5), (Genome.chain((1,)), 1):
         found = Search(data, replace(settings, start=start.to_dict())).run().genome

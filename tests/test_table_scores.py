@@ -2,8 +2,22 @@
 
 import numpy as np
 
-from zoo.tasks.table.intervals import class_intervals
+from zoo.tasks.table.intervals import amount_intervals
+from zoo.tasks.table.intervals import class_intervals as with_logits
 from zoo.tasks.table.scores import mcc
+
+
+def class_intervals(choices, labels, groups=None):
+    return with_logits(np.eye(3)[choices.astype(int)], choices, labels, groups)
+
+
+def test_the_interval_of_r2_holds_the_true_value_and_is_never_a_point():
+    rng = np.random.default_rng(0)
+    samples = rng.normal(size=(200, 2, 40))
+    bounds = [amount_intervals(signal, signal + noise) for signal, noise in samples]
+    assert 0.88 < np.mean([b["r2_low"] <= 0.5 <= b["r2_high"] for b in bounds]) < 0.99
+    perfect = amount_intervals(samples[0, 0], samples[0, 0])
+    assert 0.8 < perfect["r2_low"] < 0.97 and perfect["r2_high"] == 1
 
 
 def test_a_perfect_score_has_an_interval_that_narrows_with_more_rows():

@@ -76,7 +76,7 @@ def test_a_table_reads_the_same_however_it_was_saved(ending, table_file, tmp_pat
             "line 2.*'1,5'",
         ),
         (lambda frame: frame.assign(outcome=frame.id < 3, rare=frame.id < 3), "'rare' alone"),
-        (lambda frame: frame.assign(outcome=frame.id), "400 different values"),
+        (lambda frame: frame.assign(outcome=frame.note), "400 different values"),
         (lambda frame: frame.assign(length=[*frame.length[1:], "12 cm"]), "line 401.*'12 cm'"),
         (lambda frame: frame.assign(copy=frame.outcome.str[0]), "'copy' alone would give"),
         (lambda frame: frame.assign(s=(frame.outcome == "yes") + frame.id / 999), "'s' alone"),

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from scipy.stats import spearmanr
 
 from datamodules.tables.reader import Table
 
@@ -65,8 +66,19 @@ def why_useless(name: str, cells: list[Any]) -> str | None:
     return "free text" if words >= 2.5 else "an identifier"
 
 
-def gives_away(cells: list[Any], labels: list[Any]) -> bool:
-    """Tells whether a lookup or a few thresholds would mend nearly all of a constant's errors."""
+def gives_away(cells: list[Any], labels: list[Any], is_regression: bool = False) -> bool:
+    """Tells whether a lookup or a few thresholds would mend nearly all of a constant's errors.
+
+    An amount is given away by a copy of it on another scale, such as its logarithm.
+    """
+    if is_regression:
+        pairs = [pair for pair in zip(cells, labels, strict=True) if isinstance(pair[0], float)]
+        if (
+            len(pairs) < _MOSTLY * len(labels)
+            or min(map(len, map(set, zip(*pairs, strict=True)))) < 2
+        ):
+            return False
+        return bool(abs(spearmanr(pairs).statistic) > 0.9999)
     by_value: dict[Any, Counter[Any]] = defaultdict(Counter)
     for (cell, label), count in Counter(zip(cells, labels, strict=True)).items():
         by_value[cell][label] = count

@@ -7,11 +7,12 @@ from itertools import chain
 from typing import Any
 
 from datamodules.bad_rows import BadRows
-from datamodules.tables.columns import as_text
+from datamodules.tables.columns import as_text, is_numeric
 from datamodules.tables.header import is_totals
 from datamodules.tables.labels import read_labels
 from datamodules.tables.numbers import note_other_mark
 from datamodules.tables.reader import Table
+from datamodules.tables.targets import why_amounts
 from zoo.io.errors import ZooError
 from zoo.io.workbooks import is_workbook
 from zoo.tasks import select_rows
@@ -32,6 +33,7 @@ class LabelledTables:
         trained: Mapping[str, Any],
         decimal_mark: str | None = None,
         na_is_class: bool | None = None,
+        task: str | None = None,
     ) -> None:
         self.tables, self.bad_rows = tables, bad_rows
         self.path, self.target = ", ".join(table.path for table in tables), tables[0].find(target)
@@ -43,12 +45,52 @@ class LabelledTables:
             if table.separator and not decimal_mark and not is_workbook(table.path):
                 note_other_mark(table.path, table.shown_mark, trained.get("decimal_mark"))
             _drop_totals(table)
-        self.labels = self._read_labels(trained.get("classes", ()), na_is_class)
         self._faults: dict[str, dict[int, str]] = {}
+        if trained:
+            found = trained.get("task", "classification")
+            if task not in (None, found):
+                raise ZooError(f"The net was built for {found}, so it cannot do {task}.")
+            task = found
+        self.is_regression = task == "regression" if task else self._looks_like_amounts()
+        self.labels = self._read_labels(trained.get("classes", ()), na_is_class)
+
+    def _looks_like_amounts(self) -> bool:
+        if not is_numeric(self.tables, self.target):
+            return False
+        amounts = []
+        for table in self.tables:
+            amounts += map(table.readings(self.target).get, table.cells(self.target))
+        others = [name for name in self.tables[0].columns if name != self.target]
+        sample = {name: self.tables[0].cells(name) for name in others}
+        if reason := why_amounts(self.target, amounts, sample):
+            log.info(
+                "Regression on %r, as %s. For classes, give --data.task classification.",
+                *(self.target, reason),
+            )
+        elif len({*amounts} - {None}) > 2:
+            log.info(
+                "Classification: the numbers in %r look like codes. If their order matters, give "
+                "--data.task regression.",
+                self.target,
+            )
+        return bool(reason)
+
+    def _read_amounts(self) -> list[float | None]:
+        amounts = self.column(self.target, "number")
+        for number in self._faults[self.target]:
+            table, row = self._find_row(number)
+            cell = str(table.cells(self.target)[row])[:40]
+            cause = f"{cell!r} is no number, which {self.target!r} needs for regression."
+            self.bad_rows.add(table.path, table.lines[row], cause, table.counted_in)
+        self.bad_rows.settle(good=len(amounts) - len(self._faults[self.target]))
+        return amounts
 
     def _read_labels(self, classes: Collection[Any], na_is_class: bool | None) -> list[Any]:
         place = f"{self.path}, column {self.target!r}"
-        labels = read_labels(as_text(self._cells(self.target)), place, classes, na_is_class)
+        if self.is_regression:
+            labels: list[Any] = self._read_amounts()
+        else:
+            labels = read_labels(as_text(self.cells(self.target)), place, classes, na_is_class)
         if not (kept := [label for label in labels if label is not None]):
             raise ZooError(f"{place}: no row has a label.")
         if len(kept) < len(labels):
@@ -60,7 +102,7 @@ class LabelledTables:
                 table.drop([row for row in range(len(table.lines)) if next(remaining) is None])
         return kept
 
-    def _cells(self, name: str) -> list[Any]:
+    def cells(self, name: str) -> list[Any]:
         return list(chain.from_iterable(table.cells(name) for table in self.tables))
 
     def _find_row(self, row: int) -> tuple[Table, int]:
@@ -80,7 +122,7 @@ class LabelledTables:
                 faults |= {len(cells) + row: cause for row, cause in causes.items()}
                 cells += numbers
             return cells
-        cells = as_text(self._cells(name))
+        cells = as_text(self.cells(name))
         if kind != "category":
             lengths = [len((cell or "").split()) for cell in cells]
             usual = Counter(lengths).most_common(1)[0][0]
@@ -103,16 +145,24 @@ class LabelledTables:
     def rows_for(self, facts: Mapping[str, Any]) -> dict[str, list[Any]]:
         """Returns the columns that a net was built on, under the net's names for them."""
         columns = {name: self.column(name, kind) for name, kind in facts["columns"].items()}
+        for key, kind in ("group", "category"), ("ratings", "number"):
+            name = facts.get(key)
+            if name and name not in columns and all(name in t.columns for t in self.tables):
+                columns[name] = self.column(name, kind)
         return self.good_rows(columns, facts["target"])
 
     def check_classes(self, labels: list[Any]) -> None:
         counts, place = Counter(labels), f"{self.path}: column {self.target!r}"
         if len(counts) == 1:
-            raise ZooError(f"{place} has only one class, {labels[0]!r}.")
+            raise ZooError(
+                f"{place} has only one {'value' if self.is_regression else 'class'}, {labels[0]!r}."
+            )
+        if self.is_regression:
+            return
         if len(counts) > min(MAX_CLASSES, len(labels) / 2):
             raise ZooError(
                 f"{place} has {len(counts):,} different values in {len(labels):,} rows. The "
-                f"target must be a class: at most {MAX_CLASSES}."
+                f"target must be a number, or a class: at most {MAX_CLASSES}."
             )
         for label in (label for label, count in counts.items() if count == 1):
             table, row = self._find_row(self.labels.index(label))

@@ -1,4 +1,4 @@
-"""Splits a table so that each class has its share of every split."""
+"""Splits a table so that each class, or each range of amounts, has its share of every split."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -15,17 +15,60 @@ _COPIES_ABOVE = 0.3
 
 
 def split_table(
-    columns: Mapping[str, list[Any]], target: str, shares: Mapping[str, float], seed: int
+    columns: Mapping[str, list[Any]],
+    target: str,
+    shares: Mapping[str, float],
+    seed: int,
+    group: str | None = None,
+    is_regression: bool = False,
 ) -> DatasetDict:
-    """Copies of a row stay together. Every class keeps a row for training."""
-    firsts: dict[tuple[Any, ...], int] = {}
-    rows = enumerate(zip(*columns.values(), strict=True))
-    originals = np.array([firsts.setdefault(row, number) for number, row in rows])
-    if len(firsts) < _COPIES_ABOVE * len(originals):
+    """The rows of a group stay together, or else the copies of a row. Every class is trained on."""
+    firsts: dict[Any, int] = {}
+    keys = columns[group] if group else zip(*columns.values(), strict=True)
+    originals = np.array([firsts.setdefault(key, number) for number, key in enumerate(keys)])
+    if not group and len(firsts) < _COPIES_ABOVE * len(originals):
         originals = np.arange(len(originals))
-    rng, splits = np.random.default_rng(seed), np.zeros(len(originals), int)
+    rng, cells = np.random.default_rng(seed), columns[target]
+    if is_regression:
+        splits = _dealt_out(originals, np.array(cells), shares, rng)
+    elif group:
+        labels = np.unique(list(map(str, cells)), return_inverse=True)[1]
+        splits = _dealt_out(originals, labels, shares, rng)
+        for label in range(labels.max() + 1):
+            if splits[holders := originals[labels == label]].all():
+                splits[holders[0]] = SPLITS.index("train")
+    else:
+        splits = _class_by_class(originals, cells, shares, rng)
+    whole = table(dict(columns))
+    return DatasetDict(
+        {name: Dataset(whole.filter(splits[originals] == n)) for n, name in enumerate(SPLITS)}
+    )
+
+
+def _dealt_out(
+    originals: np.ndarray,
+    targets: np.ndarray,
+    shares: Mapping[str, float],
+    rng: np.random.Generator,
+) -> np.ndarray:
+    """Orders the groups by their mean target, and holds out one at random from each stretch."""
+    left, members = np.unique(originals, return_inverse=True)
+    means = np.bincount(members, targets) / np.bincount(members)
+    left, splits = left[np.lexsort([rng.random(len(left)), means])], np.zeros(len(originals), int)
+    for name in (name for name in ("test", "validation") if shares[name]):
+        count = min(max(1, round(shares[name] * len(means))), len(left) - 1)
+        ends = np.arange(count + 1) * len(left) // max(1, count)
+        places = rng.integers(ends[:-1], ends[1:])
+        splits[left[places]], left = SPLITS.index(name), np.delete(left, places)
+    return splits
+
+
+def _class_by_class(
+    originals: np.ndarray, cells: list[Any], shares: Mapping[str, float], rng: np.random.Generator
+) -> np.ndarray:
+    splits = np.zeros(len(originals), int)
     distinct = rng.permutation(np.unique(originals))
-    _, labels = np.unique([str(columns[target][row]) for row in distinct], return_inverse=True)
+    _, labels = np.unique([str(cells[row]) for row in distinct], return_inverse=True)
     for label in range(labels.max() + 1):
         members = distinct[labels == label]
         test = min(round(shares["test"] * len(members)), len(members) - 1)
@@ -34,7 +77,4 @@ def split_table(
             SPLITS.index("test"),
             SPLITS.index("validation"),
         )
-    whole = table(dict(columns))
-    return DatasetDict(
-        {name: Dataset(whole.filter(splits[originals] == n)) for n, name in enumerate(SPLITS)}
-    )
+    return splits

@@ -27,6 +27,7 @@ VIEWS = {
     "genome": "a found net's layers and links",
     "history": "its search's loss and chromosomes by generation",
     "front": "its search's Pareto front",
+    "importance": "the columns that matter to it, in its test rows or in --input",
     "lesions": "any model's scores on --input, as its PARTs are damaged",
 }
 
@@ -42,7 +43,11 @@ def _add_plot(commands: "argparse._SubParsersAction") -> argparse.ArgumentParser
     add("model", metavar="MODEL", help=MODEL_HELP)
     add("view", metavar="VIEW", choices=VIEWS, help="one of those below")
     add("text", metavar="TEXT", nargs="*", help="what the view takes")
-    add("--input", metavar="FILE", help="texts, one a line; for lesions, labelled rows or a corpus")
+    add(
+        "--input",
+        metavar="FILE",
+        help="texts, one a line; or labelled rows, where a view needs them",
+    )
     add(
         "--output",
         metavar="FILE",

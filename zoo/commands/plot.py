@@ -32,7 +32,10 @@ def main(options: Namespace) -> int:
 
 def _view(model: Any, options: Namespace) -> plots.View:
     draw, texts = getattr(plots, options.view), list(options.text)
-    takes = signature(draw).parameters
+    takes = [name for name in signature(draw).parameters if name != "rows"]
+    if options.view == "importance" and options.input is not None:
+        rows = read_labelled(model, options.input, options.encoding, options.skip_bad_rows)
+        return draw(model, rows)
     if options.input is not None:
         lines = read_lines(options.input, options.encoding)
         texts += islice(filter(None, map(str.strip, lines)), 100 * MAX_POINTS)
@@ -43,7 +46,7 @@ def _view(model: Any, options: Namespace) -> plots.View:
             raise ZooError(f"The view {options.view} takes no text.")
         return draw(model)
     if len(texts) != 1:
-        raise ZooError(f"The view {options.view} takes one {[*takes][1]}, in quotes if need be.")
+        raise ZooError(f"The view {options.view} takes one {takes[1]}, in quotes if need be.")
     return draw(model, texts[0], **({"level": options.level} if "level" in takes else {}))
 
 

@@ -18,6 +18,9 @@ def json_lines(objects: Iterable[Any]) -> str:
 
 
 def format_scores(scores: Mapping[str, float]) -> str:
-    lines = [f"{score.name:<27} {score.value:.4f}  {score.basis}" for score in explain(scores)]
+    lines = [
+        f"{score.name:<27} {score.value:.4f}  {score.basis}; {score.beside}".rstrip("; ")
+        for score in explain(scores)
+    ]
     lines += [f"{name:<27} {count:.0f}" for name, count in scores.items() if "refused" in name]
     return "\n".join(map(str.rstrip, lines))

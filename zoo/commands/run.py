@@ -53,7 +53,7 @@ def _show(model: Any, texts: list[Any], as_json: bool) -> int:
     if model.task == "table":
         for number, row in enumerate(texts):
             if isinstance(row, Unreadable):
-                results[number] = type(results[number])(None, None, row.reason)
+                results[number] = model.codec.outcome.refusal(row.reason)
     lines = [json_lines(result.to_dict() for result in results)] if as_json else map(str, results)
     print("\n".join(lines), flush=True)
     return sum(result.error is not None for result in results)

@@ -6,13 +6,14 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any
 
+from jsonargparse import Namespace
 from tqdm import tqdm
 
 from datamodules.base import CorpusDataModule
 from zoo.commands import configs
 from zoo.commands.config_parser import ConfigParser, placed
 from zoo.commands.printing import format_scores
-from zoo.commands.search_folder import SearchFolder
+from zoo.commands.search_folder import SearchFolder, saved_identity
 from zoo.commands.stopping import stoppable
 from zoo.io.errors import ZooError
 from zoo.io.files import Inputs
@@ -44,6 +45,8 @@ def main(arguments: Sequence[str]) -> int:
     parser = _parser()
     given = configs.ConfigArguments(arguments[1:])
     options = parser.parse_args(given.expanded())
+    if options.resume and (saved := saved_identity(options.output)) and "encoding" not in saved:
+        _restore_earlier_defaults(options, saved)
     settings = Settings(**options.search.as_dict(), seed=options.seed)
     data = parser.instantiate_data(options)
     if isinstance(options.card.get("examples"), str):
@@ -63,12 +66,23 @@ def main(arguments: Sequence[str]) -> int:
     return 0
 
 
+def _restore_earlier_defaults(options: Any, saved: dict[str, Any]) -> None:
+    """A search that 0.3 saved goes on as it began: with its sizes, encoding, task and split."""
+    for name, value in {"population": 40, "generations": 15}.items():
+        if options.search[name] == getattr(Settings, name):
+            options.search[name] = saved.get(name, value)
+    options.search.update(Namespace(screening=1, encoding="standard", calibrated=False))
+    if "group" in options.data.init_args:
+        options.data.init_args.group, options.data.init_args.task = "none", "classification"
+
+
 def _evolve(search: Search, folder: SearchFolder, config: str, data: str) -> None:
     settings = search.settings
     identity = asdict(settings) | {"data": data}
     del identity["generations"], identity["seconds"]
     if folder.resume:
         folder.restore(search, identity)
+    shown = "loss", search.outcome.main_score, "parameters", "trained"
     with tqdm(
         desc="Generation",
         total=settings.generations,
@@ -79,7 +93,5 @@ def _evolve(search: Search, folder: SearchFolder, config: str, data: str) -> Non
         for line in search.generations():
             folder.remember(search, identity)
             folder.write_config(config)
-            bar.set_postfix(
-                {k: line[k] for k in ("loss", "mcc", "parameters", "trained")}, refresh=False
-            )
+            bar.set_postfix({name: line[name] for name in shown}, refresh=False)
             bar.update(line["generation"] - bar.n)

@@ -1,6 +1,8 @@
 """The output folder of `zoo search`: the best net, the front, the history, and where to resume."""
 
 import json
+from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 from pandas import DataFrame
@@ -8,12 +10,22 @@ from pandas import DataFrame
 from zoo.io.errors import ZooError
 from zoo.io.files import Inputs, csv_bytes
 from zoo.nas.module import FoundNet
-from zoo.nas.search import Search, SearchState
+from zoo.nas.search import SIZE_COST, Search, SearchState
 from zoo.pretrained.folder import FILES, FORMAT_VERSION
 from zoo.tasks.scores import explain
 from zoo.training.run_folder import RunOutput
 
+EARLIER_SIZE_COST = 0.25
 _TABLES = ("front.csv", "history.csv", "candidates.csv")
+
+
+def saved_identity(output: str) -> dict[str, Any]:
+    """Returns the settings of the search in a folder. `restore` reports a damaged one."""
+    with suppress(OSError, ValueError, LookupError, TypeError):
+        return {
+            **json.loads(Path(output, "search/state.json").expanduser().read_bytes())["identity"]
+        }
+    return {}
 
 
 class SearchFolder(RunOutput):
@@ -45,6 +57,10 @@ class SearchFolder(RunOutput):
         for key in (key for key in old if old[key] != identity.get(key)):
             change = "other rows or another split" if key == "data" else f"{key} {old[key]}"
             raise ZooError(f"The search in {self.path} ran with {change}. Resume it as it began.")
+        if "encoding" not in old:  # 0.3 saved it, which the next resumption must see too
+            del identity["encoding"]
+            if old.get("size_cost") is None:
+                search.size_cost *= EARLIER_SIZE_COST / SIZE_COST
         search.progress = SearchState.from_plain(state)
 
     def write_results(self, search: Search, card: dict[str, Any]) -> FoundNet:
@@ -53,6 +69,7 @@ class SearchFolder(RunOutput):
         front = [genome for genome in front if genome in models]
         models[best].card |= card
         files = self.model_files(models[best])
+        score = search.outcome.main_score
         lines, names = [], {genome: f"{candidates[genome].parameters}-weights" for genome in front}
         for genome, name in names.items():
             model, candidate = models[genome], candidates[genome]
@@ -61,7 +78,7 @@ class SearchFolder(RunOutput):
             for file, content in model.folder_files(model.card.get("name") or name).items():
                 files[f"front/{name}/{file}"] = content
             tests = {f"test_{s.name}": s.value for s in explain(model.card.get("metrics", {}))}
-            validation = {"validation_loss": candidate.loss, "validation_mcc": candidate.mcc}
+            validation = {"validation_loss": candidate.loss, f"validation_{score}": candidate.score}
             lines.append(
                 {
                     "folder": f"front/{name}",
@@ -73,7 +90,7 @@ class SearchFolder(RunOutput):
             )
         tried = [
             {
-                **candidate._asdict(),
+                **{score if k == "score" else k: v for k, v in candidate._asdict().items()},
                 "lr": genome.lr,
                 "weight_decay": genome.weight_decay,
                 "genome": str(genome),

@@ -3,8 +3,10 @@ corpus: mega-acceptability
 data:
   target: label
   features: [verb, frame]
+  ratings: mean_rating
 search:
-  generations: 30
+  generations: 20
+  steps: 1500
   size_cost: 0.001
 card:
   name: nas-acceptability

@@ -9,4 +9,4 @@ trainer:
   accelerator: cpu
   devices: 1
 card:
-  summary: A classifier built from a genome.
+  summary: A net built from a genome.

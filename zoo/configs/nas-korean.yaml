@@ -2,6 +2,10 @@ extends: nas-table
 data:
   class_path: datamodules.word_order.datamodule.WordOrderDataModule
 search:
+  population: 40
+  generations: 15
+  screening: 1
+  calibrated: false
   size_cost: 0.003
 card:
   name: nas-korean

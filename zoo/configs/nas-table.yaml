@@ -3,7 +3,7 @@
 data:
   class_path: datamodules.tables.datamodule.TableDataModule
 card:
-  summary: A classifier whose architecture was found by evolution.
+  summary: A net whose architecture was found by evolution.
   citation: >-
     after Park, Shin and Yoo, "Evolutionary Neural Architecture Search (NAS) Using Chromosome
     Non-Disjunction for Korean Grammaticality Tasks", Applied Sciences, 2020.

@@ -7,6 +7,8 @@ from zoo.nas.genome import Genome
 from zoo.nas.settings import Settings
 
 if TYPE_CHECKING:
+    from zoo.nas.estimators import EvolvedClassifier as EvolvedClassifier
+    from zoo.nas.estimators import EvolvedRegressor as EvolvedRegressor
     from zoo.nas.module import FoundNet
     from zoo.nas.network import GenomeNetwork
     from zoo.nas.search import Search
@@ -14,6 +16,7 @@ if TYPE_CHECKING:
 __all__ = ["FoundNet", "Genome", "GenomeNetwork", "Search", "Settings"]
 # These need torch, so they are imported on first use, and the codec can be imported without it.
 _MODULES = {"FoundNet": "module", "GenomeNetwork": "network", "Search": "search"}
+_MODULES |= dict.fromkeys(("EvolvedClassifier", "EvolvedRegressor"), "estimators")
 
 
 def __getattr__(name: str) -> Any:

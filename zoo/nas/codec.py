@@ -9,15 +9,17 @@ import numpy as np
 
 from zoo.io.errors import ZooError, at_most
 from zoo.nas.categories import spelling
-from zoo.nas.classes import Classes
 from zoo.nas.columns import KINDS, Column, Errors, Slots, read_numbers
+from zoo.nas.encodings import QuantileColumn
 from zoo.nas.genome import Shape
+from zoo.nas.outcomes import Amounts, Classes
 from zoo.tasks import Rows
 
 log = logging.getLogger(__name__)
 
 MAX_CELLS = 5000
 MAX_VOCABULARY_BYTES = 30_000_000  # a larger config.json could not be loaded again
+_KEPT_FACTS = "decimal_mark", "group"
 
 
 class LabelledRows(NamedTuple):
@@ -44,7 +46,7 @@ def build_vocabulary(
     kinds = facts.get("columns") or {
         name: "sequence" if is_recurrent else _kind_of(cells, decimal_mark, len(rows) == 2)
         for name, cells in rows.items()
-        if name != target
+        if name not in (target, facts.get("group"))
     }
     if "sequence" in kinds.values() and len(kinds) > 1:
         raise ZooError("A sequence must be the only feature.")
@@ -56,8 +58,11 @@ def build_vocabulary(
     for entry in (entry for entry in columns if "merged" in entry):
         pairs = [f"{rare!r} as {usual!r}" for rare, usual in entry["merged"].items()]
         log.info("Column %r: reading %s.", entry["name"], ", ".join(pairs[:10]))
-    vocabulary = {"target": target, **Classes.describe(rows[target]), "columns": columns}
-    return _within_limit(vocabulary | ({"decimal_mark": decimal_mark} if decimal_mark else {}))
+    is_fractional = any(isinstance(cell, float) and cell % 1 > 0 for cell in rows[target])
+    task = facts.get("task") or ("regression" if is_fractional else "classification")
+    outcome = Amounts if task == "regression" else Classes
+    vocabulary = {"target": target, **outcome.describe(rows[target]), "columns": columns}
+    return _within_limit(vocabulary | {key: facts[key] for key in _KEPT_FACTS if facts.get(key)})
 
 
 def _kind_of(cells: Sequence[Any], decimal_mark: str | None, is_alone: bool) -> str:
@@ -74,37 +79,37 @@ def _within_limit(vocabulary: dict[str, Any]) -> dict[str, Any]:
 
 
 class TableCodec:
-    """Lays the columns' input units side by side, and holds the classes of the target."""
+    """Lays the columns' input units side by side, and holds the target as its `outcome`."""
 
     def __init__(self, vocabulary: Mapping[str, Any]) -> None:
-        self.vocabulary, self.classes = vocabulary, Classes(vocabulary)
+        self.vocabulary = vocabulary
+        self.outcome = Amounts(vocabulary) if "amounts" in vocabulary else Classes(vocabulary)
         self.target, self.decimal_mark = vocabulary["target"], vocabulary.get("decimal_mark")
         if self.decimal_mark not in (None, ".", ","):
             raise ZooError("The decimal mark must be a point or a comma.")
         self.kinds = {str(entry["name"]): entry["kind"] for entry in vocabulary["columns"]}
         self.columns = [
-            KINDS[entry["kind"]](entry, self.decimal_mark) for entry in vocabulary["columns"]
+            (QuantileColumn if {"knots", "edges"} & {*entry} else KINDS[entry["kind"]])(
+                entry, self.decimal_mark
+            )
+            for entry in vocabulary["columns"]
         ]
         cells = sum(entry.get("length", 1) for entry in vocabulary["columns"])
         at_most(MAX_CELLS, cells, "cells in a row")
         *self.starts, inputs = np.cumsum([0, *(column.width for column in self.columns)]).tolist()
         is_sequence = vocabulary["columns"][0]["kind"] == "sequence"
-        self.shape = Shape(inputs, self.classes.outputs, is_sequence)
+        self.shape = Shape(inputs, self.outcome.outputs, is_sequence)
 
     def facts(self) -> dict[str, Any]:
         """Returns what a reader of tables must know, to read them as in training."""
-        mark = {"decimal_mark": self.decimal_mark} if self.decimal_mark else {}
-        return {
-            "target": self.target,
-            "columns": self.kinds,
-            "classes": self.classes.labels,
-            **mark,
-        }
+        kept = {key: self.vocabulary[key] for key in _KEPT_FACTS if key in self.vocabulary}
+        return {"target": self.target, "columns": self.kinds, **self.outcome.facts(), **kept}
 
     def grown(self, rows: Rows) -> dict[str, Any]:
         """Returns the vocabulary with room for what is new in these rows."""
         columns = [column.grown(self._cells(rows, column.name)) for column in self.columns]
-        return _within_limit({**self.vocabulary, "columns": columns})
+        outcome = self.outcome.grown(self._cells(rows, self.target))
+        return _within_limit({**self.vocabulary, **outcome, "columns": columns})
 
     def unit_names(self) -> list[tuple[str, str]]:
         """Returns the column and the name of each input unit."""
@@ -116,14 +121,16 @@ class TableCodec:
         is_unknown = np.concatenate([part.is_unknown for part in parts], 1)
         return Slots(*self._joined(part[:2] for part in parts), is_unknown), errors
 
-    def labelled(self, rows: Rows) -> LabelledRows:
+    def inputs(self, rows: Rows) -> tuple[np.ndarray, np.ndarray]:
         """Encodes rows for training or scoring, where an unknown value counts as no evidence."""
         slots, errors = self.encode(rows)
         for row, error in errors.items():  # its number would not be its line in the user's file
             cells = {name: rows[name][row] for name in self.kinds}
             raise ZooError(f"{error} The row is {str(cells)[:200]}.")
-        labels = self.classes.encode(self._cells(rows, self.target))
-        return LabelledRows(slots.units, slots.values, labels)
+        return slots.units, slots.values
+
+    def labelled(self, rows: Rows) -> LabelledRows:
+        return LabelledRows(*self.inputs(rows), self.outcome.encode(self._cells(rows, self.target)))
 
     def sample(self, count: int, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
         """Returns the units and values of made-up rows, whose cells are drawn one by one."""

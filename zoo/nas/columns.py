@@ -116,7 +116,7 @@ class NumberColumn(Column):
         return entry
 
     def unit_names(self) -> list[str]:
-        return [self.name, f"{self.name} is missing"][: self.width]
+        return [self.name, f"{self.name} is missing"][: 1 + self.has_gaps]
 
     def encode(self, cells: Sequence[Any], errors: Errors) -> Slots:
         numbers = read_numbers(cells, self.decimal_mark)
@@ -128,20 +128,24 @@ class NumberColumn(Column):
         is_unknown = np.zeros((len(cells), self.slots), bool)
         is_far = abs(numbers - numbers.clip(*self.quantiles[[0, -1]])) > self.reach
         is_unknown[:, 0] = is_far & np.isfinite(numbers) | np.isnan(numbers) & (not self.has_gaps)
-        return Slots(*self._standardised(numbers), is_unknown)
+        return Slots(*self._filled(numbers), is_unknown)
 
-    def _standardised(self, numbers: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def activity(self, numbers: np.ndarray) -> np.ndarray:
+        """Returns the values of the column's units, [numbers, units]."""
         scaled = ((numbers - self.centre) / self.scale).clip(-FARTHEST, FARTHEST)
-        values = np.column_stack([np.nan_to_num(scaled), np.isnan(numbers)][: self.slots])
-        return np.broadcast_to(np.arange(self.slots), values.shape), values
+        return np.column_stack([np.nan_to_num(scaled), np.isnan(numbers)][: 1 + self.has_gaps])
+
+    def _filled(self, numbers: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        values = self.activity(numbers).astype(np.float32)
+        return np.broadcast_to(np.arange(self.slots, dtype=np.int32), values.shape), values
 
     def known(self, shares: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        return self._standardised(np.interp(shares[:, 0], QUANTILES, self.quantiles))
+        return self._filled(np.interp(shares[:, 0], QUANTILES, self.quantiles))
 
     def sample(self, count: int, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
         numbers = np.interp(rng.random(count), QUANTILES, self.quantiles)
         numbers[rng.random(count) < 0.1 * self.has_gaps] = np.nan
-        return self._standardised(numbers)
+        return self._filled(numbers)
 
     def explain(self, cell: Any) -> tuple[list[UnknownValue], Any]:
         (number,) = read_numbers([cell], self.decimal_mark)

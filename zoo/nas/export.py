@@ -1,7 +1,8 @@
 """Writes a feed-forward found net as an ONNX graph, and checks it against onnxruntime."""
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
+from itertools import groupby
 from typing import Any
 
 import numpy as np
@@ -9,10 +10,12 @@ import torch
 
 from zoo.io.errors import ZooError, needed
 from zoo.nas.codec import TableCodec
-from zoo.nas.columns import FARTHEST, Column, NumberColumn, read_numbers
+from zoo.nas.columns import FARTHEST, QUANTILES, Column, NumberColumn, read_numbers
+from zoo.nas.encodings import QuantileColumn
 from zoo.nas.genome import BIAS, INPUT, OUTPUT
-from zoo.nas.judging import Logits
+from zoo.nas.judging import Readout
 from zoo.nas.network import GenomeNetwork
+from zoo.nas.outcomes import Amounts
 from zoo.tasks import Rows
 
 OPSET, IR_VERSION = 17, 8
@@ -26,7 +29,7 @@ def input_names(column: Column) -> list[str]:
 
 
 def graph_inputs(codec: TableCodec, rows: Rows) -> np.ndarray:
-    """Returns [rows, inputs]. Numbers stay as they are, since the graph standardises them."""
+    """Returns [rows, inputs]. Numbers stay as they are, since the graph encodes them."""
     slots = codec.encode(rows)[0]
     activity = np.zeros((len(slots.units), codec.shape.inputs), np.float32)
     np.put_along_axis(activity, slots.units, slots.values, 1)
@@ -59,27 +62,43 @@ class _Graph:
         return name
 
 
-def _units(codec: TableCodec) -> Iterator[tuple[int, float, float, bool]]:
-    """Yields, for each input unit, its input, its centre and scale, and whether it marks a gap."""
-    place = 0
-    for column in codec.columns:
-        if isinstance(column, NumberColumn):
-            yield place, column.centre, column.scale, False
-            yield from [(place, 0.0, 1.0, True)] * column.has_gaps
-        else:
-            yield from ((place + unit, 0.0, 1.0, False) for unit in range(column.width))
-        place += len(input_names(column))
+def _input_layer(add: _Graph, codec: TableCodec) -> str:
+    """Encodes the cells as the codec does. Neighbouring categories pass through together."""
+    parts, place = [], 0
+    for is_number, columns in groupby(codec.columns, lambda c: isinstance(c, NumberColumn)):
+        for run in [[column] for column in columns] if is_number else [list(columns)]:
+            count = sum(len(input_names(column)) for column in run)
+            cells = add("Gather", "rows", np.arange(place, place + count, dtype=np.int64), axis=1)
+            parts += _numbers(add, run[0], cells) if isinstance(run[0], NumberColumn) else [cells]
+            place += count
+    return add("Concat", *parts, axis=1)
+
+
+def _numbers(add: _Graph, column: NumberColumn, cells: str) -> list[str]:
+    is_gap = add("IsNaN", cells)
+
+    def scaled(start: Any, scale: Any, least: float, most: float) -> str:
+        return add("Clip", add("Div", add("Sub", cells, start), scale), least, most)
+
+    def ramps(edges: np.ndarray) -> str:
+        return scaled(edges[:-1], np.diff(edges), 0.0, 1.0)
+
+    first, pieces = scaled(column.centre, column.scale, -FARTHEST, FARTHEST), []
+    if isinstance(column, QuantileColumn):
+        if len(column.knots):
+            rise = add("MatMul", ramps(column.knots), np.diff(column.ranks)[:, None])
+            first = add("Add", rise, column.ranks[0])
+        if len(column.means):
+            pieces = [add("Mul", add("Sub", ramps(column.edges), column.means), column.height)]
+    first, *pieces = (add("Where", is_gap, 0.0, part) for part in (first, *pieces))
+    return [first, *([add("Where", is_gap, 1.0, 0.0)] if column.has_gaps else []), *pieces]
 
 
 def _build(
     codec: TableCodec, network: GenomeNetwork, logit_adjustment: float, card: Mapping[str, Any]
 ) -> bytes:
-    add, genome, classes = _Graph(), network.genome, codec.classes
-    places, centres, scales, marks_gap = map(np.array, zip(*_units(codec), strict=True))
-    cells = add("Gather", "rows", places.astype(np.int64), axis=1)
-    scaled = add("Clip", add("Div", add("Sub", cells, centres), scales), -FARTHEST, FARTHEST)
-    shown = add("Mul", scaled, 1.0 - marks_gap)
-    layers = {INPUT: add("Where", add("IsNaN", cells), 1.0 * marks_gap, shown)}
+    add, genome, outcome = _Graph(), network.genome, codec.outcome
+    layers = {INPUT: _input_layer(add, codec)}
     weights = {name: weight.numpy(force=True) for name, weight in network.weights.items()}
     activations = {layer.id: layer.activation for layer in genome.layers} | {OUTPUT: "linear"}
     for layer in sorted(activations, key=genome.depths.__getitem__):
@@ -90,20 +109,23 @@ def _build(
         layers[layer] = (
             add("Mul", total, total) if is_square else add(_OPERATORS[activations[layer]], total)
         )
-    logits = layers[OUTPUT]
-    if classes.outputs == 1:
-        logits = add("Mul", logits, [0.0, 1.0])
-    logits = add("Sub", logits, logit_adjustment * np.log(classes.priors))
-    add("Softmax", logits, name="probabilities", axis=1)
-    add("ArgMax", logits, name="label", axis=1, keepdims=0)
-
     helper, types = add.onnx.helper, add.onnx.TensorProto
     names = [name for column in codec.columns for name in input_names(column)]
-    tensor = helper.make_tensor_value_info
-    outputs = [
-        tensor("probabilities", types.FLOAT, ["N", len(classes.labels)]),
-        tensor("label", types.INT64, ["N"]),
-    ]
+    tensor, facts = helper.make_tensor_value_info, {"inputs": json.dumps(names)}
+    if isinstance(outcome, Amounts):
+        amounts = add("Mul", add("Clip", layers[OUTPUT], outcome.low, outcome.high), outcome.scale)
+        add("Squeeze", add("Add", amounts, outcome.centre), np.array([1], np.int64), name="value")
+        outputs = [tensor("value", types.FLOAT, ["N"])]
+    else:
+        logits = add("Mul", layers[OUTPUT], [0.0, 1.0]) if outcome.outputs == 1 else layers[OUTPUT]
+        logits = add("Sub", logits, logit_adjustment * np.log(outcome.priors))
+        add("Softmax", logits, name="probabilities", axis=1)
+        add("ArgMax", logits, name="label", axis=1, keepdims=0)
+        outputs = [
+            tensor("probabilities", types.FLOAT, ["N", len(outcome.labels)]),
+            tensor("label", types.INT64, ["N"]),
+        ]
+        facts["classes"] = json.dumps(outcome.labels)
     inputs = [tensor("rows", types.FLOAT, ["N", len(names)])]
     model = helper.make_model(
         helper.make_graph(add.nodes, "found net", inputs, outputs, add.constants),
@@ -111,7 +133,6 @@ def _build(
         ir_version=IR_VERSION,
         producer_name="connectionist-zoo",
     )
-    facts = {"inputs": json.dumps(names), "classes": json.dumps(classes.labels)}
     helper.set_model_props(
         model, facts | {key: str(card[key]) for key in ("license", "credit") if key in card}
     )
@@ -121,7 +142,9 @@ def _build(
 
 def _made_up(column: Column, count: int, rng: np.random.Generator) -> list[Any]:
     if isinstance(column, NumberColumn):
-        numbers = rng.normal(column.centre, 2 * column.scale, count).astype(np.float32)
+        usual = np.interp(rng.random(count), QUANTILES, column.quantiles)
+        wide = rng.normal(column.centre, 2 * column.scale, count)
+        numbers = np.where(rng.random(count) < 0.5, usual, wide).astype(np.float32)
         return np.where(rng.random(count) < 0.1, np.nan, numbers).tolist()
     symbols = rng.choice(column.entry["values"] or [""], (count, column.slots))
     return list(map(" ".join, symbols.tolist()))
@@ -131,10 +154,10 @@ def to_onnx(
     codec: TableCodec,
     network: GenomeNetwork,
     logit_adjustment: float,
-    logits: Logits,
+    readout: Readout,
     card: Mapping[str, Any],
 ) -> bytes:
-    """Returns the graph, if it gives the probabilities of the model's own `logits`."""
+    """Returns the graph, if it gives the answers of the model's own `readout`."""
     if network.genome.is_recurrent:
         raise ZooError("This net is recurrent. Only feed-forward nets can be exported.")
     content, rng = _build(codec, network, logit_adjustment, card), np.random.default_rng(0)
@@ -143,11 +166,15 @@ def to_onnx(
     session = runtime.InferenceSession(content, providers=["CPUExecutionProvider"])
     for count in CHECKED_ROWS:
         rows = {column.name: _made_up(column, count, rng) for column in codec.columns}
-        probabilities, _ = session.run(None, {"rows": graph_inputs(codec, rows)})
-        wanted = torch.from_numpy(logits(*codec.encode(rows)[0][:2])).softmax(1).numpy()
-        if not (gap := np.abs(probabilities - wanted).max()) <= TOLERANCE:
+        answers = session.run(None, {"rows": graph_inputs(codec, rows)})[0]
+        wanted = readout(*codec.encode(rows)[0][:2])
+        if isinstance(codec.outcome, Amounts):  # compared in standard deviations
+            answers = (answers[:, None].astype(float) - codec.outcome.centre) / codec.outcome.scale
+        else:
+            wanted = torch.from_numpy(wanted).softmax(1).numpy()
+        if not (gap := np.abs(answers - wanted).max()) <= TOLERANCE:
             raise ZooError(
-                f"onnxruntime's probabilities differ by {gap:.2g}, so nothing was written. A "
+                f"onnxruntime's answers differ by {gap:.2g}, so nothing was written. A "
                 "column may have more digits than ONNX's 32-bit numbers hold, or a subclass may "
                 "have changed the network."
             )

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from graphlib import CycleError, TopologicalSorter
 from itertools import pairwise
@@ -14,6 +14,7 @@ from zoo.io.errors import ZooError
 INPUT, OUTPUT = 0, 1  # the ids of the two layers that every net has
 BIAS = -1  # stands as the source of a layer's biases
 ACTIVATIONS = ("relu", "tanh", "sigmoid", "linear", "square")  # squares multiply their inputs
+ENCODINGS = ("standard", "ranks", "pieces", "fine-pieces")  # of numbers; see zoo.nas.encodings
 MAX_LAYERS, MAX_LINKS, MAX_UNITS = 8, 32, 256
 
 
@@ -48,9 +49,10 @@ class Genome:
     links: tuple[Link, ...]
     lr: float = 0.01
     weight_decay: float = 0.0
+    encoding: str = field(default=ENCODINGS[0], repr=False)
 
     @classmethod
-    def chain(cls, *layers: tuple[Any, ...], **genes: float) -> "Genome":
+    def chain(cls, *layers: tuple[Any, ...], **genes: Any) -> "Genome":
         """Links hidden layers in a row. Each is given as its units, and any further genes."""
         hidden = tuple(
             LayerGenes(number, *layer) for number, layer in enumerate(layers, OUTPUT + 1)
@@ -62,8 +64,8 @@ class Genome:
     def from_dict(cls, content: Mapping[str, Any]) -> "Genome":
         """Without `links`, the layers form a chain."""
         try:
-            rest = {
-                key: float(value)
+            rest: dict[str, Any] = {
+                key: value if key == "encoding" else float(value)
                 for key, value in content.items()
                 if key not in ("layers", "links")
             }
@@ -87,7 +89,7 @@ class Genome:
             "links": [list(link) for link in self.links],
             "lr": self.lr,
             "weight_decay": self.weight_decay,
-        }
+        } | ({} if self.encoding == ENCODINGS[0] else {"encoding": self.encoding})
 
     @property
     def chromosomes(self) -> int:
@@ -151,6 +153,8 @@ class Genome:
             return f"the limits are {MAX_LAYERS} hidden layers and {MAX_LINKS} links"
         if not (0 < self.lr <= 1e6 and 0 <= self.weight_decay * self.lr < 1):
             return "lr must be above 0, and weight_decay from 0 to under 1 / lr"
+        if self.encoding not in ENCODINGS:
+            return f"the encoding must be one of {', '.join(ENCODINGS)}"
         for layer in self.layers:
             if not (isinstance(layer.units, int) and 1 <= layer.units <= MAX_UNITS):
                 return f"layer {layer.id} must have from 1 to {MAX_UNITS} units"
@@ -227,4 +231,4 @@ class Genome:
                 f"{names.get(source, source)}{f' x{n}' * (n > 1)}" for source, n in counts.items()
             )
             parts.append(f"{' + '.join(sources)} > {titles.get(layer, 'out')}")
-        return "; ".join(parts)
+        return "; ".join(parts + [f"numbers as {self.encoding}"] * (self.encoding != ENCODINGS[0]))

@@ -15,7 +15,7 @@ from zoo.nas.columns import PADDING, CategoryColumn, Slots
 from zoo.nas.rows import as_columns
 from zoo.runtime.batching import by_length
 from zoo.tasks import Rows, select_rows
-from zoo.tasks.table.results import Judgement, UnknownValue, listed
+from zoo.tasks.table.results import Result, UnknownValue, listed
 
 BATCH_ROWS, BATCH_CHARACTERS, BATCH_SLOTS = 16_384, 2**18, 2**20
 TRIALS = 64  # the most known values that are tried in the place of an unknown one
@@ -24,47 +24,49 @@ _ORDERS = np.array(
     [range(TRIALS), *(np.random.default_rng(n).permutation(TRIALS) for n in range(15))]
 )
 
-Logits = Callable[[np.ndarray, np.ndarray], np.ndarray]  # units and values to [rows, classes]
+# From units and values to a logit for each class, or to the standardised amount.
+Readout = Callable[[np.ndarray, np.ndarray], np.ndarray]
 
 
-def judge(codec: TableCodec, logits: Logits, inputs: Any) -> list[Judgement]:
+def judge(codec: TableCodec, readout: Readout, inputs: Any) -> list[Result]:
     columns, refused = as_columns(inputs, list(codec.kinds))
     first = next(iter(columns.values()))
     results: list[Any] = [None] * len(first)
     if codec.shape.is_sequence:
         for rows in by_length([1 + len(str(cell)) for cell in first], BATCH_CHARACTERS, BATCH_ROWS):
-            batch = _judge_batch(codec, logits, select_rows(columns, rows))
+            batch = _judge_batch(codec, readout, select_rows(columns, rows))
             for row, result in zip(rows, batch, strict=True):
                 results[row] = result
     else:
-        for start in range(0, len(first), BATCH_ROWS):
-            span = slice(start, start + BATCH_ROWS)
+        size = min(BATCH_ROWS, 1 + BATCH_SLOTS // sum(column.slots for column in codec.columns))
+        for start in range(0, len(first), size):
+            span = slice(start, start + size)
             cells = {name: column[span] for name, column in columns.items()}
-            results[span] = _judge_batch(codec, logits, cells)
+            results[span] = _judge_batch(codec, readout, cells)
     for row, error in refused.items():
-        results[row] = Judgement(None, None, error)
+        results[row] = codec.outcome.refusal(error)
     return results
 
 
-def _judge_batch(codec: TableCodec, logits: Logits, columns: Rows) -> list[Judgement]:
+def _judge_batch(codec: TableCodec, readout: Readout, columns: Rows) -> list[Result]:
     slots, errors = codec.encode(columns)
-    scores = logits(slots.units, slots.values)
+    scores = readout(slots.units, slots.values)
     if not np.isfinite(scores).all():
         for row in np.flatnonzero(~np.isfinite(scores).all(1)).tolist():
             errors.setdefault(row, "The net's activity overflows on this row.")
             scores[row] = 0
-    results = codec.classes.decode(scores)
+    results: list[Any] = codec.outcome.decode(scores)
     for row, error in errors.items():
-        results[row] = Judgement(None, None, error)
+        results[row] = codec.outcome.refusal(error)
     if slots.is_unknown.any():
         rows = np.flatnonzero(slots.is_unknown.any(1)).tolist()
         doubtful = _select(slots, rows)
         unknown, nearest = _explained(codec, select_rows(columns, rows), doubtful)
-        rests = _rests_on_unknown(codec, logits, doubtful, nearest, scores[rows].argmax(1))
+        rests = _rests_on_unknown(codec, readout, doubtful, nearest, scores[rows])
         for row, values, is_refused in zip(rows, unknown, rests.tolist(), strict=True):
             if is_refused and row not in errors:
                 error = f"The verdict would rest on what training never saw: {listed(values)}."
-                results[row] = Judgement(None, None, error, values)
+                results[row] = codec.outcome.refusal(error, values)
             else:
                 results[row] = results[row]._replace(unknown=values)
     return results
@@ -75,17 +77,17 @@ def _select(slots: Slots, rows: Any) -> Slots:
 
 
 def _rests_on_unknown(
-    codec: TableCodec, logits: Logits, slots: Slots, nearest: Rows, choices: np.ndarray
+    codec: TableCodec, readout: Readout, slots: Slots, nearest: Rows, answers: np.ndarray
 ) -> np.ndarray:
-    """Tells for each row whether it has nothing known, or known values would change its class."""
+    """Tells for each row whether it has nothing known, or known values would change its answer."""
     is_padding = (slots.values == PADDING) & codec.shape.is_sequence
     rests = (slots.is_unknown | is_padding).all(1)
-    rests |= logits(*codec.encode(nearest)[0][:2]).argmax(1) != choices
+    rests |= codec.outcome.differ(readout(*codec.encode(nearest)[0][:2]), answers)
     undecided, size = np.flatnonzero(~rests), 1 + BATCH_SLOTS // (TRIALS * slots.units.shape[1])
     for start in range(0, len(undecided), size):
         rows = undecided[start : start + size]
         sources, units, values = _with_known_values(codec, _select(slots, rows))
-        has_changed = logits(units, values).argmax(1) != choices[rows[sources]]
+        has_changed = codec.outcome.differ(readout(units, values), answers[rows[sources]])
         rests[rows[sources[has_changed]]] = True
     return rests
 

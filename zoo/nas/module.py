@@ -15,36 +15,37 @@ from zoo import load
 from zoo.io.errors import ZooError
 from zoo.io.files import replacing
 from zoo.model import Model
-from zoo.nas.codec import TableCodec, build_vocabulary, refuse_first
+from zoo.nas.codec import LabelledRows, TableCodec, build_vocabulary, refuse_first
+from zoo.nas.encodings import with_encoding
 from zoo.nas.examples import Examples
 from zoo.nas.export import graph_inputs, to_onnx
 from zoo.nas.genome import BIAS, INPUT, Genome
 from zoo.nas.judging import judge
-from zoo.nas.losses import BETAS, LOSSES, as_logits, losses
+from zoo.nas.losses import BETAS, LOSSES, SQUARED_ERROR, as_logits, losses
+from zoo.nas.measuring import as_baseline, bounds, measure, permutation_importance
 from zoo.nas.network import GenomeNetwork
+from zoo.nas.outcomes import Amounts
 from zoo.nas.rehearsal import Rehearsal
 from zoo.nas.rows import as_columns
 from zoo.nas.stored import THETA, packed, unpack, unpacked_adam
 from zoo.runtime.hidden_units import HiddenUnits
 from zoo.tasks import Rows, count_rows, to_records
 from zoo.tasks.corpus import SPLITS, Corpus
-from zoo.tasks.table.intervals import class_intervals
-from zoo.tasks.table.results import Judgement
-from zoo.tasks.table.scores import score
+from zoo.tasks.table.results import Result
 
 _ONE_ORIGIN = "Give either --model.start, a found net, or --model.genome."
 
 
 class FoundNet(Model):
-    """A classifier of table rows or patterns.
+    """A net that gives a table row or a pattern its class, or its value of a numeric target.
 
     A subclass may change `forward`, or name a subclass of `GenomeNetwork` as its `network_class`.
 
     Args:
-        genome: Its `layers` and `links`, with its own `lr` and `weight_decay`.
+        genome: Its `layers` and `links`, with its own `lr`, `weight_decay` and `encoding`.
         start: A found net to train further, in place of a genome and new weights.
         lr: The peak learning rate, as a share of the genome's.
-        loss: cross-entropy or mse.
+        loss: cross-entropy or mse, for classes. A numeric target has squared error.
         tilt: How far rare classes are favoured: from 0, which leaves each class its share of the
             training rows, to 1, which treats all classes as equally common.
         seed: Seeds the weights and the dropout.
@@ -107,13 +108,15 @@ class FoundNet(Model):
     def build_for(self, corpus: Corpus) -> None:
         rows = corpus.rows("train")
         if self.hparams["vocabulary"] is None:
-            self._build(build_vocabulary(rows, corpus.facts(), self._read_genome().is_recurrent))
+            genome = self._read_genome()
+            vocabulary = build_vocabulary(rows, corpus.facts(), genome.is_recurrent)
+            self._build(with_encoding(vocabulary, rows, genome.encoding))
         elif (vocabulary := self.codec.grown(rows)) != self.hparams["vocabulary"]:
             self._grow(vocabulary)
         self.codec.labelled(corpus.rows(*SPLITS))  # so that a fault in any row shows at once
 
     def _grow(self, vocabulary: dict[str, Any]) -> None:
-        """Gives new categories their input units, which start as no evidence."""
+        """Gives new categories and pieces their input units, which start as no evidence."""
         weights, old_units = self.network.state_dict(), self.codec.unit_names()
         self._build(vocabulary)
         numbers = {name: number for number, name in enumerate(self.codec.unit_names())}
@@ -132,15 +135,19 @@ class FoundNet(Model):
         if self.card.get("split") != corpus.fingerprint:
             rows, seed = corpus.rows(*SPLITS), self.hparams["seed"]
             with self.inferring():
-                rehearsal = Rehearsal(self.codec, self._logits, self.hparams["tilt"], rows, seed)
+                rehearsal = Rehearsal(self.codec, self._readout, self.hparams["tilt"], rows, seed)
             self._rehearsal = rehearsal if len(rehearsal.rehearsed) else None
 
     def kept_scores(self) -> dict[str, float]:
         if self._rehearsal is None or not len(probes := self._rehearsal.probes):
             return {}
-        with self.inferring():
-            accuracy = self._score(self._outputs(probes), probes.labels)["accuracy"]
-        return {"kept_accuracy": accuracy, "kept_rows": len(probes)}
+        scores = self.scores(LabelledRows(*(part.numpy() for part in vars(probes).values())))
+        name = "r2" if self.is_regressor else "accuracy"
+        return {f"kept_{name}": scores[name], "kept_rows": len(probes)}
+
+    @property
+    def is_regressor(self) -> bool:
+        return isinstance(self.codec.outcome, Amounts)
 
     # Training.
 
@@ -181,8 +188,8 @@ class FoundNet(Model):
         self.network.rng = np.random.default_rng([self.epoch_seed, batch_idx])
 
     def training_step(self, batch: Examples) -> Tensor:
-        loss = losses(self._training_outputs(batch).T[None], batch.labels, self.hparams["loss"])
-        total = loss.mean()
+        loss = SQUARED_ERROR if self.is_regressor else self.hparams["loss"]
+        total = losses(self._training_outputs(batch).T[None], batch.labels, loss).mean()
         self.log("train_loss", total, on_step=False, on_epoch=True, batch_size=len(batch))
         if self._rehearsal is None:
             return total
@@ -191,9 +198,13 @@ class FoundNet(Model):
             self._rehearsal.weight,
         )
         self.network.eval()  # the old answers were given without dropout
-        logits = as_logits(self._training_outputs(old).T[None])[0].T
+        outputs = self._training_outputs(old).T[None]
         self.network.train()
-        return (total + weight * cross_entropy(logits, old.labels)) / (1 + weight)
+        if self.is_regressor:
+            drift = losses(outputs, old.labels, loss).mean()
+        else:
+            drift = cross_entropy(as_logits(outputs)[0].T, old.labels)
+        return (total + weight * drift) / (1 + weight)
 
     def _training_outputs(self, batch: Examples) -> Tensor:
         batch = batch.trimmed() if self.codec.shape.is_sequence else batch
@@ -210,23 +221,38 @@ class FoundNet(Model):
     def log_scores(self, split: str) -> None:
         if self._scored:
             outputs, labels = map(torch.cat, zip(*self._scored, strict=True))
-            for name, value in self._score(outputs, labels).items():
-                self.log(f"{split}_{name}", float(value), prog_bar=name == "mcc")
+            outcome = self.codec.outcome
+            scores = measure(outcome, outputs.numpy(), labels.numpy(), self.hparams["tilt"])
+            for name, value in scores.items():
+                self.log(f"{split}_{name}", float(value), prog_bar=name == outcome.main_score)
             self._scored = []
 
     def evaluate(self, rows: Rows) -> dict[str, float]:
-        """Scores every row. One that `predict` would refuse is scored by the net's best guess."""
-        with self.inferring():
-            examples = Examples(*self.codec.labelled(rows))
-            outputs = self._outputs(examples)
-        choices = self.codec.classes.logits(outputs.numpy(), self.hparams["tilt"]).argmax(1)
-        bounds = class_intervals(choices, examples.labels.numpy())
-        return self._score(outputs, examples.labels) | bounds
+        """Scores every row, beside a constant guess. One that `predict` would refuse counts too.
 
-    def _score(self, outputs: Tensor, labels: Tensor) -> dict[str, float]:
-        classes, given = self.codec.classes, outputs.numpy()
-        choices = classes.logits(given, self.hparams["tilt"]).argmax(1)
-        return score(classes.logits(given), choices, labels.numpy())
+        If the rows have the column that training was grouped by, the intervals go by its groups.
+        """
+        encoded, outcome, tilt = self.codec.labelled(rows), self.codec.outcome, self.hparams["tilt"]
+        with self.inferring():
+            outputs, labels = self._outputs(Examples(*encoded)).numpy(), encoded.labels
+        group = self.codec.vocabulary.get("group")
+        groups = rows[group] if group and group in rows else None
+        constant = measure(outcome, outcome.constant_guess.repeat(len(labels), 0), labels)
+        return (
+            measure(outcome, outputs, labels, tilt)
+            | bounds(outcome, outputs, labels, tilt, groups)
+            | as_baseline(constant, "constant")
+        )
+
+    def scores(self, encoded: LabelledRows) -> dict[str, float]:
+        with self.inferring():
+            outputs = self._outputs(Examples(*encoded)).numpy()
+        return measure(self.codec.outcome, outputs, encoded.labels, self.hparams["tilt"])
+
+    def importance(self, rows: Rows) -> dict[str, list[float]]:
+        """Returns how far the MCC or R² falls as each column is shuffled: its mean and spread."""
+        encoded, name = self.codec.labelled(rows), self.codec.outcome.main_score
+        return permutation_importance(self.codec, encoded, lambda part: self.scores(part)[name])
 
     def _outputs(self, examples: Examples) -> Tensor:
         """Returns [rows, outputs] on the CPU, for any number of rows."""
@@ -237,20 +263,27 @@ class FoundNet(Model):
             outputs[rows] = self(piece.units, piece.values.to(self.dtype)).cpu().float()
         return outputs
 
-    def _logits(self, units: np.ndarray, values: np.ndarray, adjustment: float = 0.0) -> np.ndarray:
+    def _readout(
+        self, units: np.ndarray, values: np.ndarray, adjustment: float = 0.0
+    ) -> np.ndarray:
         outputs = self._outputs(Examples(units, values, np.zeros(len(units), np.int64)))
-        return self.codec.classes.logits(outputs.numpy(), adjustment)
+        return self.codec.outcome.readout(outputs.numpy(), adjustment)
 
-    def _adjusted_logits(self, units: np.ndarray, values: np.ndarray) -> np.ndarray:
-        return self._logits(units, values, self.hparams["tilt"])
+    def _adjusted_readout(self, units: np.ndarray, values: np.ndarray) -> np.ndarray:
+        return self._readout(units, values, self.hparams["tilt"])
 
-    def predict_step(self, batch: Iterable[Mapping[str, Any]]) -> list[Judgement]:
+    def readout(self, rows: Rows) -> np.ndarray:
+        """Returns each row's logits or standardised amount, also where `predict` would refuse."""
+        with self.inferring():
+            return self._adjusted_readout(*self.codec.inputs(rows))
+
+    def predict_step(self, batch: Iterable[Mapping[str, Any]]) -> list[Result]:
         return self.predict(batch)
 
-    def predict(self, inputs: Iterable[Mapping[str, Any] | str]) -> list[Judgement]:
+    def predict(self, inputs: Iterable[Mapping[str, Any] | str]) -> list[Result]:
         """Returns one result for each row. A net with one column also takes its value alone."""
         with self.inferring():
-            return judge(self.codec, self._adjusted_logits, inputs)
+            return judge(self.codec, self._adjusted_readout, inputs)
 
     def hidden_units(self) -> dict[str, list[HiddenUnits]]:
         """A unit is silenced by cutting what it sends."""
@@ -284,7 +317,7 @@ class FoundNet(Model):
         with self.inferring():
             adjustment = self.hparams["tilt"]
             content = to_onnx(
-                self.codec, self.network, adjustment, self._adjusted_logits, self.card
+                self.codec, self.network, adjustment, self._adjusted_readout, self.card
             )
         with replacing(Path(path).expanduser()) as partial:
             partial.write_bytes(content)

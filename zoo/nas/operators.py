@@ -4,7 +4,16 @@ from dataclasses import dataclass, replace
 from random import Random
 from typing import Any
 
-from zoo.nas.genome import ACTIVATIONS, INPUT, MAX_UNITS, OUTPUT, Genome, LayerGenes, Link
+from zoo.nas.genome import (
+    ACTIVATIONS,
+    ENCODINGS,
+    INPUT,
+    MAX_UNITS,
+    OUTPUT,
+    Genome,
+    LayerGenes,
+    Link,
+)
 
 LEARNING_RATES = (0.003, 0.01, 0.03, 0.1)
 DROPOUTS = (0.0, 0.2, 0.5)
@@ -17,6 +26,7 @@ class Space:
 
     recurrent: bool = False
     training_genes: bool = True
+    encodings: tuple[str, ...] = ENCODINGS[:1]
 
     def admits(self, genome: Genome) -> bool:
         return genome.problem() is None and genome.is_recurrent == self.recurrent
@@ -65,6 +75,8 @@ def mutate(genome: Genome, rate: float, space: Space, rng: Random) -> Genome:
                 value for value in values if value > now
             ][:1]
             genome = attempt(**{gene: rng.choice(neighbours)})
+    if len(space.encodings) > 1 and rng.random() < rate:
+        genome = attempt(encoding=rng.choice(space.encodings))
     return genome
 
 
@@ -149,4 +161,6 @@ def random_genome(space: Space, rng: Random) -> Genome:
                 genome, lr=rng.choice(LEARNING_RATES[1:]), weight_decay=rng.choice(WEIGHT_DECAYS)
             )
         if space.admits(genome):
-            return genome
+            has_choice = len(space.encodings) > 1
+            encoding = rng.choice(space.encodings) if has_choice else space.encodings[0]
+            return replace(genome, encoding=encoding)

@@ -6,7 +6,8 @@ import torch
 from zoo.nas.codec import TableCodec
 from zoo.nas.columns import PADDING, NumberColumn
 from zoo.nas.examples import Examples
-from zoo.nas.judging import Logits
+from zoo.nas.judging import Readout
+from zoo.nas.outcomes import Amounts
 from zoo.tasks import Rows
 
 DRAWS, MAX_SLOTS, ROUNDS = 40_000, 2_000_000, 3
@@ -15,24 +16,28 @@ WORTH = 3000  # the rehearsed rows count for as much as so many new ones
 
 
 class Rehearsal:
-    """Holds the `rehearsed` rows with their probabilities, and other rows, the `probes`."""
+    """Holds the `rehearsed` rows with the answers to them, and other rows, the `probes`."""
 
     def __init__(
-        self, codec: TableCodec, logits: Logits, adjustment: float, new_rows: Rows, seed: int
+        self, codec: TableCodec, readout: Readout, adjustment: float, new_rows: Rows, seed: int
     ) -> None:
         rng = np.random.default_rng(seed)
         new = codec.encode(new_rows)[0]
-        units, values = _made_up_rows(codec, logits, new.values, rng)
+        units, values = _made_up_rows(codec, readout, new.values, rng)
         # The new rows have labels of their own, which the old answers must not contradict.
         hashes, firsts = np.unique(_hashes(units, values), return_index=True)
         rows = rng.permutation(firsts[~np.isin(hashes, _hashes(new.units, new.values))])
-        scores = logits(units, values)
+        scores = readout(units, values)
         rows = rows[np.isfinite(scores[rows]).all(1)]
         probes, rest = np.split(rows, [min(PROBES, len(rows) // 20)])
-        choices = (scores[probes] - adjustment * np.log(codec.classes.priors)).argmax(1)
+        if isinstance(codec.outcome, Amounts):
+            answers = scores[:, 0].astype(np.float32)
+            choices = answers[probes]
+        else:
+            answers = torch.as_tensor(scores).softmax(1).float().numpy()
+            choices = (scores[probes] - adjustment * np.log(codec.outcome.priors)).argmax(1)
         self.probes = Examples(units[probes], values[probes], choices)
-        probabilities = torch.as_tensor(scores[rest]).softmax(1).float()
-        self.rehearsed = Examples(units[rest], values[rest], probabilities)
+        self.rehearsed = Examples(units[rest], values[rest], answers[rest])
         self.weight = min(WORTH, len(rest)) / len(new.units)
 
     def batch(self, rng: np.random.Generator) -> Examples:
@@ -45,7 +50,7 @@ class Rehearsal:
 
 
 def _made_up_rows(
-    codec: TableCodec, logits: Logits, new_values: np.ndarray, rng: np.random.Generator
+    codec: TableCodec, readout: Readout, new_values: np.ndarray, rng: np.random.Generator
 ) -> tuple[np.ndarray, np.ndarray]:
     """Draws rows at random, and then variants of them, with each class equally often.
 
@@ -55,13 +60,18 @@ def _made_up_rows(
     count = min(DRAWS, MAX_SLOTS // sum(column.slots for column in codec.columns))
     rounds = [codec.sample(count, rng)]
     _correlate_numbers(codec, rounds[0][1], new_values, rng)
+    cells = np.arange(rounds[0][0].shape[1])  # all slots of a number change together
+    for column, _, span in codec.spans():
+        if isinstance(column, NumberColumn):
+            cells[span] = span.start
     for _ in range(ROUNDS):
-        choices = logits(*rounds[-1]).argmax(1)
+        choices = readout(*rounds[-1]).argmax(1)
         chances = 1 / np.bincount(choices)[choices]
         parents = rng.choice(count, count, p=chances / chances.sum())
         units, values = (part[parents] for part in rounds[-1])
         drawn_units, drawn_values = codec.sample(count, rng)
-        is_changed = rng.random(units.shape) < max(0.2, 1 / units.shape[1])
+        is_changed = rng.random(units.shape) < max(0.2, 1 / len(np.unique(cells)))
+        is_changed = is_changed[:, cells]
         if codec.shape.is_sequence:
             is_changed &= (values != PADDING) & (drawn_values != PADDING)
         units[is_changed], values[is_changed] = drawn_units[is_changed], drawn_values[is_changed]

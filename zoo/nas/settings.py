@@ -21,11 +21,15 @@ class Settings:
         cross_over: The chance that a pair of offspring swaps chromosomes.
         non_disjunction: The chance that one of a pair gains a chromosome from the other.
         strategy: With random, every generation is drawn anew.
+        screening: Offspring that are bred for each one that is trained. Earlier candidates'
+            fitness picks among them. By default 8, and 1 with the paper's fitness.
         fitness: The default ranks by validation loss and size; paper is its Equation 1.
         size_cost: What each doubling of the weights costs, as a share of a constant guess's loss.
-            By default 0.25 over the root of the validation rows. In Equation 1, this is R.
-        training_genes: Whether the learning rate and the weight decay evolve too.
-        loss: The loss in training and validation.
+            By default 0.05 over the root of the validation rows. In Equation 1, this is R.
+        training_genes: Whether the learning rate, weight decay, dropout and encoding evolve too.
+        encoding: How numbers are encoded. By default the search chooses.
+        loss: The loss of classes, in training and validation. Amounts have squared error.
+        calibrated: Whether an overconfident candidate is given a temperature, under cross-entropy.
         annealed: Whether the learning rate falls to 0 as a candidate trains.
         steps: Adam steps for each candidate. By default, by the size of the data.
         batch_size: Rows in a step. By default, by the size of the data.
@@ -35,8 +39,8 @@ class Settings:
         prior_bias: Whether a candidate's output bias starts at the classes' shares, or at random.
     """
 
-    population: int = 40
-    generations: int = 15
+    population: int = 16
+    generations: int = 12
     seconds: float | None = None
     start: dict[str, Any] | None = None
     mutation: float = 0.3
@@ -53,11 +57,15 @@ class Settings:
     folds: int | None = None
     seed: int = 0
     prior_bias: bool = True
+    screening: int | None = None
+    encoding: Literal["standard", "ranks", "pieces", "fine-pieces"] | None = None
+    calibrated: bool = True
 
     def __post_init__(self) -> None:
         ranges: dict[str, tuple[float, float]] = {
             "population": (2, MAX_POPULATION),
             "folds": (1, 10),
+            "screening": (1, 20),
             **dict.fromkeys(("generations", "seconds", "seed"), (0, float("inf"))),
             **dict.fromkeys(("steps", "batch_size"), (1, float("inf"))),
             **dict.fromkeys(("mutation", "cross_over", "non_disjunction", "size_cost"), (0, 1)),

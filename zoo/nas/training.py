@@ -1,9 +1,9 @@
 """Trains and validates many candidates at once."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from itertools import chain, cycle, islice
 from typing import Any, NamedTuple
 
@@ -13,16 +13,17 @@ from torch import Tensor
 from torch.optim.adam import adam
 
 from zoo.cluster import spread
-from zoo.nas.classes import Classes
 from zoo.nas.examples import Examples
 from zoo.nas.genome import BIAS, INPUT, OUTPUT, Genome, Shape
 from zoo.nas.losses import BETAS, losses, targets, write_deltas
 from zoo.nas.network import Weights, first_weights
+from zoo.nas.outcomes import Amounts, Outcome
 from zoo.nas.passes import Pass, outputs_of, pass_inputs
 from zoo.nas.stack import CandidateStack
-from zoo.tasks.table.scores import mcc
+from zoo.tasks.table.scores import mcc, score_amounts
 
 ADJUSTMENTS = (0.0, 0.25, 0.5, 0.75, 1.0)
+TEMPERATURES = (1.0, 1.2, 1.45, 1.75, 2.1, 2.5)
 STARTS, MAX_JUDGED_ROWS = 3, 20_000
 _OPERATION = 50_000  # starting one costs as much as so many products of a weight and a row
 _ADAM: dict[str, Any] = {
@@ -34,7 +35,7 @@ _ADAM: dict[str, Any] = {
     "maximize": False,
     "fused": True,
 }
-_MAX_STACK_COST, _KEPT_NUMBERS = 30_000_000, 50_000_000
+_MAX_STACK_COST, _KEPT_NUMBERS = 30_000_000, 25_000_000
 
 
 class Batch(NamedTuple):
@@ -48,8 +49,9 @@ class Trial(NamedTuple):
     """A trial says how a candidate did on validation rows."""
 
     loss: float  # infinite if it diverged
-    mcc: float
+    score: float  # the MCC, or R²
     logit_adjustment: float
+    temperature: float = 1.0  # divides the outputs
 
 
 @dataclass
@@ -61,7 +63,7 @@ class CandidateTrainer:
     """
 
     examples: Examples
-    classes: Classes
+    outcome: Outcome
     folds: np.ndarray
     shape: Shape
     steps: int
@@ -71,15 +73,15 @@ class CandidateTrainer:
     seed: int = 0
     device: str = "cpu"
     prior_bias: bool = True
+    calibrated: bool = False
 
     def __getstate__(self) -> dict[str, Any]:
         return {field.name: getattr(self, field.name) for field in fields(self)}
 
     @cached_property
     def constant_guess(self) -> Tensor:
-        """Returns the log odds of the classes, [1, outputs]."""
-        odds = np.log(self.classes.priors / self.classes.priors[0])
-        return torch.as_tensor(odds[None, -self.shape.outputs :]).float()
+        """Returns the log odds of the classes, or the mean amount, as [1, outputs]."""
+        return torch.as_tensor(self.outcome.constant_guess).float()
 
     @cached_property
     def _copies(self) -> int:
@@ -104,14 +106,16 @@ class CandidateTrainer:
         return self._kept_batches(np.arange(len(self.folds)), self._refit_steps)
 
     def _kept_batches(self, rows: np.ndarray, steps: int) -> list[Batch] | None:
-        """Makes the batches once for all candidates, if they are small enough to keep."""
-        kept, size = [], 0
+        """Makes the batches once for all candidates. Of a large table, a few epochs repeat."""
+        kept, size, epoch = [], 0, max(1, len(rows) // self.batch_size)
         for batch in islice(self.batches(rows), steps):
             kept.append(batch)
             size += sum(tensor.numel() for tensor in batch.inputs)
-            if size * steps >= _KEPT_NUMBERS * max(len(kept), 20):
+            if size > 2 * _KEPT_NUMBERS:
                 return None
-        return kept
+            if size > _KEPT_NUMBERS / 2 and len(kept) % epoch == 0:
+                break
+        return list(islice(cycle(kept), steps))
 
     def batches(self, rows: np.ndarray) -> Iterator[Batch]:
         rng, size = np.random.default_rng(self.seed), min(self.batch_size, len(rows))
@@ -135,11 +139,7 @@ class CandidateTrainer:
         return first_weights(genome, self.shape, rng) | prior
 
     def validate(self, genomes: Sequence[Genome]) -> list[Trial]:
-        groups = self._groups(genomes)
-        trials: dict[Genome, Trial] = dict(
-            zip(chain(*groups), chain(*spread(self._validate, groups)), strict=True)
-        )
-        return [trials[genome] for genome in genomes]
+        return validate_all({genome.encoding: self for genome in genomes}, genomes)
 
     def _groups(self, genomes: Sequence[Genome]) -> list[list[Genome]]:
         """A genome joins a stack if its masked products there cost less than a stack of its own."""
@@ -188,25 +188,34 @@ class CandidateTrainer:
         held, folds = self.examples[rows], torch.as_tensor(self.folds[rows])
         outputs = self.outputs(stack, held).unflatten(0, (len(genomes), count))
         outputs = outputs.take_along_dim(folds.view(1, 1, 1, -1), 1)[:, 0]
-        means = losses(outputs, held.labels, self.loss).mean(1).nan_to_num(np.inf, np.inf).tolist()
-        if np.inf in means and len(genomes) > 1:  # a mask does not keep infinity out
+        # An overconfident net may still rank the classes best, and a temperature mends it.
+        is_calibrated = self.calibrated and self.loss == "cross-entropy"
+        temperatures = TEMPERATURES if is_calibrated else TEMPERATURES[:1]
+        means = [losses(outputs / heat, held.labels, self.loss).mean(1) for heat in temperatures]
+        least, places = (
+            part.tolist() for part in torch.stack(means).nan_to_num(np.inf, np.inf).min(0)
+        )
+        if np.inf in least and len(genomes) > 1:  # a mask does not keep infinity out
             return [trial for genome in genomes for trial in self._validate([genome])]
+        heats, labels = [temperatures[place] for place in places], held.labels.numpy()
         return [
-            Trial(loss, *self._best_adjustment(candidate.T, held.labels.numpy()))
-            for loss, candidate in zip(means, outputs.numpy(), strict=True)
+            Trial(loss, *self._best_adjustment(candidate.T / heat, labels), heat)
+            for loss, heat, candidate in zip(least, heats, outputs.numpy(), strict=True)
         ]
 
     def _best_adjustment(self, outputs: np.ndarray, labels: np.ndarray) -> tuple[float, float]:
-        """Returns the best MCC, and the logit adjustment that gives it.
+        """Returns R², or else the best MCC and the logit adjustment that gives it.
 
         A rare class may never be the likeliest, and still be worth naming. Each step away from 0
         must gain more than chance would give.
         """
-        scores, before = {}, None
+        if isinstance(self.outcome, Amounts):
+            return score_amounts(self.outcome.readout(outputs)[:, 0], labels)["r2"], 0.0
+        scores, before, labels = {}, None, labels.round().astype(int)  # they may be soft
         for adjustment in ADJUSTMENTS:
-            choices = self.classes.logits(outputs, adjustment).argmax(1)
+            choices = self.outcome.readout(outputs, adjustment).argmax(1)
             if before is None or (choices != before).any():  # with equal choices, it cannot gain
-                scores[adjustment] = mcc(choices, labels, len(self.classes.labels))
+                scores[adjustment] = mcc(choices, labels, len(self.outcome.labels))
             before = choices
         best = max(scores, key=lambda step: scores[step] - step / np.sqrt(len(labels)))
         return scores[best], best
@@ -253,3 +262,26 @@ class CandidateTrainer:
             loss = losses(self.outputs(stack, sample), sample.labels, self.loss).mean().item()
             results += [(loss, stack.weights())] if np.isfinite(loss) else []
         return min(results, key=lambda result: result[0])[1] if results else None
+
+
+Trainers = Mapping[str, CandidateTrainer]  # one for each encoding of the numbers
+
+
+def validate_all(trainers: Trainers, genomes: Sequence[Genome]) -> list[Trial]:
+    """Trains the genomes in stacks, which share the cores."""
+    groups = [
+        group
+        for encoding in dict.fromkeys(genome.encoding for genome in genomes)
+        for group in trainers[encoding]._groups([g for g in genomes if g.encoding == encoding])
+    ]
+    results = spread(partial(_validate_stack, trainers), groups)
+    trials: dict[Genome, Trial] = dict(zip(chain(*groups), chain(*results), strict=True))
+    return [trials[genome] for genome in genomes]
+
+
+def _validate_stack(trainers: Trainers, genomes: list[Genome]) -> list[Trial]:
+    return trainers[genomes[0].encoding]._validate(genomes)
+
+
+def refit(trainers: Trainers, genome: Genome) -> Weights | None:
+    return trainers[genome.encoding].refit(genome)

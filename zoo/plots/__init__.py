@@ -3,7 +3,7 @@
 from zoo.plots.activity import activity, hidden
 from zoo.plots.connections import gates, weights
 from zoo.plots.damage import lesions
-from zoo.plots.evolution import front, genome, history
+from zoo.plots.evolution import front, genome, history, importance
 from zoo.plots.nesting import parse
 from zoo.plots.phone_by_phone import recognition
 from zoo.plots.similarity import clusters, projection
@@ -18,6 +18,7 @@ __all__ = [
     "genome",
     "hidden",
     "history",
+    "importance",
     "lesions",
     "parse",
     "projection",

@@ -13,6 +13,7 @@ MEASURES = [
     ("root_accuracy", "inflection_accuracy"),
     ("phrase_f1", "clause_f1", "role_f1", "interclause_f1"),
     ("mcc", "accuracy"),
+    ("r2",),
 ]
 SEVERITIES = {"share": "Share of units silenced", "noise": "Noise on the weights"}
 

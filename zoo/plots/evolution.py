@@ -10,8 +10,11 @@ from zoo.io.errors import ZooError
 from zoo.nas.genome import INPUT, OUTPUT
 from zoo.nas.module import FoundNet
 from zoo.plots.graph import genomes
-from zoo.plots.style import COLOURS, legend_below, panels, series
+from zoo.plots.style import COLOURS, legend_below, panels, series, short
 from zoo.plots.view import View, opened
+from zoo.tasks import Rows
+
+MOST_BARS = 25
 
 
 def _logarithmic(axis: Any) -> None:
@@ -90,3 +93,22 @@ def front(model: Any) -> View:
     for scale in axis.xaxis, axis.yaxis:
         _logarithmic(scale)
     return View(legend_below(figure), table)
+
+
+def importance(model: Any, rows: Rows | None = None) -> View:
+    """Plots the score's fall as each column is shuffled, in `rows` or in the search's test rows."""
+    net = opened(model, FoundNet, "a found net")
+    if not (falls := net.card.get("importance") if rows is None else net.importance(rows)):
+        raise ZooError(
+            "This net's card does not say which columns matter. Give labelled rows, as --input."
+        )
+    table = DataFrame(
+        [(name, *fall) for name, fall in falls.items()], columns=["column", "fall", "sd"]
+    )
+    table = table.sort_values("fall", ascending=False, kind="stable", ignore_index=True)
+    shown = table[:MOST_BARS]
+    figure, ((axis,),) = panels("Which columns matter", 1, 1, (7, 1.4 + 0.3 * len(shown)))
+    axis.barh(-shown.index, shown.fall, xerr=shown.sd, color=COLOURS[6])
+    axis.set_yticks(-shown.index, map(short, shown.column))
+    axis.set_xlabel(f"Fall in {'R²' if net.is_regressor else 'MCC'} when the column is shuffled")
+    return View(figure, table)

@@ -48,4 +48,5 @@ def short(text: object, most: int = LONGEST_LABEL) -> str:
 
 
 def as_label(measure: str) -> str:
-    return measure.replace("_", " ").capitalize().replace("f1", "F1").replace("Mcc", "MCC")
+    label = measure.replace("_", " ").capitalize()
+    return label.replace("f1", "F1").replace("Mcc", "MCC").replace("R2", "R²")

@@ -84,6 +84,10 @@ def _blocks(
             yield "Training then went on over all rows, so these weights have seen the test rows."
     else:
         yield "None were measured for these weights."
+    if card.get("importance"):
+        yield "## Which columns matter"
+        yield "This is how far the first score falls when a column is shuffled among the test rows."
+        yield _importance_table(card["importance"])
     if card.get("fine_tuning"):
         yield "## Fine-tuning"
         yield _score_table(card["fine_tuning"], description["task"])
@@ -99,8 +103,15 @@ def _score_table(scores: Mapping[str, float], task: str) -> str:
     for score in explain(scores):
         stage = _FINE_TUNING.get(score.name.partition("_")[0])
         meaning = stage or meanings.get(score.name, meanings.get("*", ""))
-        cells = _text(score.name), f"{score.value:.3f}", _text(score.basis), meaning
-        table.append(f"| {' | '.join(cells)} |")
+        value = f"{score.value:.3f}" + f" ({score.beside})" * bool(score.baselines)
+        table.append(f"| {_text(score.name)} | {value} | {_text(score.basis)} | {meaning} |")
+    return "\n".join(table)
+
+
+def _importance_table(falls: Mapping[str, Sequence[float]]) -> str:
+    table = ["| Column | Fall | Standard deviation |", "| --- | --- | --- |"]
+    for name in sorted(falls, key=lambda name: -falls[name][0])[:15]:
+        table.append("| {} | {:z.3f} | {:.3f} |".format(_text(name), *falls[name]))
     return "\n".join(table)
 
 

@@ -11,6 +11,7 @@ from zoo.io.errors import ZooError, needed
 from zoo.io.text import typed_row
 from zoo.lesions import lesion
 from zoo.plots.nesting import MAX_WORDS, nested
+from zoo.tasks.table.results import Estimate
 
 NO_LESION, MAX_CHARACTERS, DPI = "none", 1000, 144
 _drawing = Lock()  # matplotlib's caches are shared
@@ -101,12 +102,16 @@ class Answers:
         if judgement.error:
             return text(judgement.error, "refusal")
         codec, card = self.models[name].codec, self.models[name].card
-        meanings = dict(zip(codec.classes.labels, card.get("classes", ()), strict=False))
-        label = meanings.get(judgement.label, f"{codec.target}: {judgement.label}")
-        verdict = text(f"{label}, with probability {judgement.probability:.2f}", "verdict")
+        if isinstance(judgement, Estimate):
+            verdict = text(f"{codec.target}: {judgement.value:.15g}", "verdict")
+        else:
+            meanings = dict(zip(codec.outcome.labels, card.get("classes", ()), strict=False))
+            label = meanings.get(judgement.label, f"{codec.target}: {judgement.label}")
+            verdict = text(f"{label}, with probability {judgement.probability:.2f}", "verdict")
         return verdict + text(judgement.note) if judgement.unknown else verdict
 
     def _evolution(self, name: str) -> str:
         model = self.models[name]
         views = [plots.genome, *[plots.history, plots.front] * bool(model.history)]
+        views += [plots.importance] * ("importance" in model.card)
         return "".join(picture(partial(view, model), view.__name__) for view in views)

@@ -8,12 +8,22 @@ from pandas import DataFrame
 from datamodules.word_order.datamodule import WordOrderDataModule
 from zoo.nas import Genome, Settings
 from zoo.plots import evolution
+from zoo.studies.nas import table_ablation
 from zoo.studies.nas.searching import STAND_IN, options, search, seeds
 from zoo.studies.statistics import Estimate, estimates
 from zoo.studies.study import Claim, Findings, Study
 
 SMALL, LARGE = (Genome.chain(*layers).to_dict() for layers in ([(5,)], [(48,)] * 4))
-BASE = Settings(population=16, generations=30, folds=1, steps=300, start=SMALL)
+BASE = Settings(
+    population=16,
+    generations=30,
+    folds=1,
+    steps=300,
+    start=SMALL,
+    screening=1,
+    calibrated=False,
+    size_cost=0.25 / 384**0.5,
+)
 FULL, WITHOUT, RANDOM = "from 5 units", "without non-disjunction", "random search"
 OVERSIZED, STUCK = "from 4 layers of 48", "the same, without non-disjunction"
 CONDITIONS = {
@@ -26,6 +36,8 @@ CONDITIONS = {
 
 
 def run(given: Any) -> Findings:
+    if given.path:
+        return table_ablation.run(given)
     results = DataFrame(
         line
         for seed in seeds(given)
@@ -62,13 +74,17 @@ def run(given: Any) -> Findings:
 STUDY = Study(
     title="Architecture search: ablations",
     method=(
-        f"Searches with our default fitness run on the patterns of four Korean phrases. {STAND_IN} "
+        "With --path, default searches run on that table. Without, searches with no screening run "
+        f"on the patterns of four Korean phrases, and then this holds: {STAND_IN} "
         "Random search draws chains of up to three layers, and trains more distinct nets in as "
-        "many "
-        "generations. Figures are means over seeds, with 95% confidence intervals. A lead counts "
-        "when the interval of the paired differences lies above 0."
+        "many generations. Figures are means over seeds, with 95% confidence intervals. A lead "
+        "counts when the interval of the paired differences lies above 0."
     ),
     run=run,
-    options=options(4, BASE),
+    options=options(4, BASE)
+    | {
+        "path": ("", "A table to search on, in place of the Korean patterns."),
+        "target": ("", "Its target."),
+    },
     claimant="Claim",
 )

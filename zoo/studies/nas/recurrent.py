@@ -17,7 +17,9 @@ from zoo.studies.study import Claim, Findings, Study
 
 SEEN, LONGER = [2, 3, 4, 5], [6, 7, 8]
 FOUND, PLAIN = "found", "plain RNN"
-SETTINGS = Settings(population=12, generations=6, folds=1, steps=400, batch_size=64)
+SETTINGS = Settings(
+    population=12, generations=6, folds=1, steps=400, batch_size=64, screening=1, calibrated=False
+)
 RNN = Genome.chain((32, "tanh", True), lr=0.03, weight_decay=0.03)
 
 
@@ -27,10 +29,11 @@ def run(given: Any) -> Findings:
     for language in GRAMMARS:
         for seed in seeds(given):
             data = WordOrderDataModule(language, SEEN, seed=seed)
+            settings = replace(SETTINGS, size_cost=0.25 / data.size("validation") ** 0.5)
             one_net = SimpleNamespace(population=2, generations=0, device=given.device)
             nets = {
-                FOUND: search(language, data, SETTINGS, given)[1],
-                PLAIN: search(PLAIN, data, replace(SETTINGS, start=RNN.to_dict()), one_net)[1],
+                FOUND: search(language, data, settings, given)[1],
+                PLAIN: search(PLAIN, data, replace(settings, start=RNN.to_dict()), one_net)[1],
             }
             found.setdefault(f"{language.capitalize()}, seed {seed}", nets[FOUND].genome)
             tests = {"2-5": data.rows("test")}

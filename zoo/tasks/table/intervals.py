@@ -8,6 +8,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
+from scipy.special import log_softmax
 
 DRAWS, MOST_GROUPS = 1000, 1000  # more groups are pooled at random, which keeps their variance
 
@@ -17,8 +18,8 @@ Formulas = Callable[[np.ndarray], Mapping[str, np.ndarray]]  # from [draws, sums
 def intervals(
     terms: np.ndarray,
     formulas: Formulas,
-    groups: Sequence[Any] | None = None,
-    imagined: np.ndarray | None = None,
+    groups: Sequence[Any] | None,
+    imagined: np.ndarray,
 ) -> dict[str, float]:
     """Returns NAME_low and NAME_high for each score. `terms` is [rows, sums].
 
@@ -33,8 +34,7 @@ def intervals(
     pools = (rng.permutation(count) % MOST_GROUPS)[numbers]
     sums = np.column_stack([np.bincount(pools, column) for column in terms.T])
     scores = formulas(sums.sum(0, keepdims=True))
-    if imagined is not None:
-        sums = np.vstack([sums, imagined * len(terms) / count])
+    sums = np.vstack([sums, imagined * len(terms) / count])
     drawn = formulas(rng.standard_exponential((DRAWS, len(sums))) @ sums)
     bounds = {}
     for name, values in drawn.items():
@@ -45,24 +45,45 @@ def intervals(
 
 
 def class_intervals(
-    choices: np.ndarray, labels: np.ndarray, groups: Sequence[Any] | None = None
+    logits: np.ndarray, choices: np.ndarray, labels: np.ndarray, groups: Sequence[Any] | None = None
 ) -> dict[str, float]:
-    """Returns the intervals of the MCC, the accuracy and the balanced accuracy."""
+    """Returns the intervals of the MCC, the accuracy, the balanced accuracy and the log loss."""
     seen, indices = np.unique([labels, choices], return_inverse=True)
-    truths, guesses = np.eye(max(2, len(seen)), dtype=np.float32)[indices.reshape(2, -1)]
+    classes = max(2, len(seen))
+    truths, guesses = np.eye(classes, dtype=np.float32)[indices.reshape(2, -1)]
     is_tested = truths.any(0)
 
     def formulas(sums: np.ndarray) -> dict[str, np.ndarray]:
-        true, guessed, right = np.split(
-            sums / sums[:, : len(is_tested)].sum(1, keepdims=True), 3, 1
-        )
+        means = sums / sums[:, :classes].sum(1, keepdims=True)
+        true, guessed, right = np.split(means[:, :-1], 3, 1)
         spreads = (1 - (true**2).sum(1)) * (1 - (guessed**2).sum(1))
         return {
             "mcc": (right.sum(1) - (true * guessed).sum(1)) / np.sqrt(spreads.clip(1e-12)),
             "accuracy": right.sum(1),
             "balanced_accuracy": (right[:, is_tested] / true[:, is_tested]).mean(1),
+            "log_loss": means[:, -1],
         }
 
+    losses = -np.take_along_axis(log_softmax(logits, 1), labels[:, None], 1)
+    terms = np.hstack([truths, guesses, truths * guesses, losses], dtype=np.float32)
     # One imagined row is right and one is wrong. Both are shared evenly among the classes.
-    imagined = np.array([[1, 1, 1], [1, 1, 0]]).repeat(len(is_tested), 1) / len(is_tested)
-    return intervals(np.hstack([truths, guesses, truths * guesses]), formulas, groups, imagined)
+    counts = np.array([[1, 1, 1], [1, 1, 0]]).repeat(classes, 1) / classes
+    return intervals(terms, formulas, groups, np.column_stack([counts, [0, np.log(2 * classes)]]))
+
+
+def amount_intervals(
+    values: np.ndarray, truths: np.ndarray, groups: Sequence[Any] | None = None
+) -> dict[str, float]:
+    """Returns the intervals of R², the root mean squared error and the mean absolute error."""
+    errors, deviations = abs(values - truths), truths - truths.mean(dtype=float)
+    spread = deviations.std()
+
+    def formulas(sums: np.ndarray) -> dict[str, np.ndarray]:
+        _, mean, mean_square, absolute, squared = (sums / sums[:, :1]).T
+        r2 = {"r2": 1 - squared / (mean_square - mean**2)} if np.ptp(truths) else {}
+        return r2 | {"rmse": np.sqrt(squared), "mae": absolute}
+
+    terms = np.column_stack([np.ones(len(errors)), deviations, deviations**2, errors, errors**2])
+    # One imagined row is right, and the other is as wrong as a constant guess.
+    imagined = np.array([[1, -spread, spread**2, 0, 0], [1, spread, spread**2, spread, spread**2]])
+    return intervals(terms, formulas, groups, imagined)

@@ -1,4 +1,4 @@
-"""Scores a classifier's answers. Classes are given by their indices."""
+"""Scores a net's answers. Classes are given by their indices."""
 
 import numpy as np
 import torch
@@ -24,4 +24,16 @@ def score(logits: np.ndarray, choices: np.ndarray, labels: np.ndarray) -> dict[s
         "balanced_accuracy": float(recalls.mean()),
         "log_loss": cross_entropy(torch.from_numpy(logits), torch.from_numpy(labels)).item(),
         "rows": len(labels),
+    }
+
+
+def score_amounts(values: np.ndarray, truths: np.ndarray) -> dict[str, float]:
+    """R² is 0 where the truths are all the same, since there is then nothing to explain."""
+    errors = values - truths
+    squared = float(np.mean(errors**2))
+    return {
+        "r2": 1 - squared / float(truths.var(dtype=float)) if np.ptp(truths) else 0.0,
+        "rmse": squared**0.5,
+        "mae": float(abs(errors).mean()),
+        "rows": len(truths),
     }
