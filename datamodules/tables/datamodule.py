@@ -118,17 +118,18 @@ class TableDataModule(CorpusDataModule):
         is_chosen = any((*chosen, self.ratings, is_other_task))
         facts = dict(self._followed or ({} if is_chosen else stored))
         training = self._labelled("train", self.target or facts.get("target", "label"), facts)
+        suspects: Collection[str] = ()
         if facts:
             earlier, table = facts.pop("group", None), training.tables[0]
             if self.group or len({*table.columns.get(earlier, ())}) >= MIN_GROUPS:
                 facts |= self._find_group(training, self.group or earlier, facts["columns"])
             elif self._followed and not origin.splits:
                 facts |= self._find_group(training, None, facts["columns"], may_be_feature=False)
-            rows, suspects = training.rows_for(facts), {}
+            rows = training.rows_for(facts)
         else:
             facts = self._choose_facts(training)
             rows = training.rows_for(facts)
-            suspects = {} if self.listed or self.sequence else facts["columns"]
+            suspects = () if self.listed or self.sequence else facts["columns"]
         labels = rows[facts["target"]]
         if len(labels) < MIN_ROWS:
             raise ZooError(f"{self.path} has {len(labels)} rows, and needs {MIN_ROWS}.")

@@ -57,7 +57,7 @@ class LabelledTables:
     def _looks_like_amounts(self) -> bool:
         if not is_numeric(self.tables, self.target):
             return False
-        amounts = []
+        amounts: list[float | None] = []
         for table in self.tables:
             amounts += map(table.readings(self.target).get, table.cells(self.target))
         others = [name for name in self.tables[0].columns if name != self.target]

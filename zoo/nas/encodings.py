@@ -87,14 +87,13 @@ class QuantileColumn(NumberColumn):
         numbers = numbers[np.isfinite(numbers)]
         if not len(self.edges):
             return entry
-        below, above = (
-            np.unique(_quantiles(beyond, np.linspace(0.25, 1, 4) if sign else np.arange(4) / 4))
-            if len(beyond) >= max(ROWS_IN_A_PIECE, 0.05 * len(numbers))
-            else []
-            for sign, beyond in enumerate(
-                [numbers[numbers < self.edges[0]], numbers[numbers > self.edges[-1]]]
-            )
-        )
+        least = max(ROWS_IN_A_PIECE, 0.05 * len(numbers))
+
+        def edges(beyond: np.ndarray, shares: list[float]) -> np.ndarray:
+            return np.unique(_quantiles(beyond, np.array(shares)) if len(beyond) >= least else [])
+
+        below = edges(numbers[numbers < self.edges[0]], [0, 0.25, 0.5, 0.75])
+        above = edges(numbers[numbers > self.edges[-1]], [0.25, 0.5, 0.75, 1])
         return entry | {
             "edges": np.concatenate([below, self.edges, above]).tolist(),
             "means": [1.0] * len(below) + entry["means"] + [0.0] * len(above),

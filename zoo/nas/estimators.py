@@ -67,14 +67,14 @@ class _Evolved(BaseEstimator):
             if len(rows[facts["group"]]) != len(y):
                 raise ValueError("groups must name the group of each row.")
         seed = self.random_state
-        settings = {
+        settings: dict[str, Any] = {
             "population": self.population,
             "generations": self.generations,
             "seed": seed if isinstance(seed, int) else int(check_random_state(seed).randint(2**31)),
             "folds": 3 if len(y) < CROSS_VALIDATED_BELOW else 1,
         } | (self.settings or {})
         search = Search(TrainingRows(rows, facts), Settings(**settings), follow_global_seed=False)
-        self.net_ = search.run().double()  # so that a row's answer is the same in any batch
+        self.net_: Any = search.run().double()  # so a row's answer is the same in any batch
         return self
 
     def _labels(self, y: np.ndarray) -> list[Any]:

@@ -131,7 +131,7 @@ class Amounts:
 
     def _numbers(self, cells: Sequence[Any]) -> np.ndarray:
         numbers = read_numbers(cells, self.decimal_mark)
-        for row in np.flatnonzero(~np.isfinite(numbers)):
+        for row in np.flatnonzero(~np.isfinite(numbers)).tolist():
             raise ZooError(f"{cells[row]!r} in {self.column!r} is no finite number.")
         return numbers
 

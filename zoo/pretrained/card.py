@@ -111,7 +111,7 @@ def _score_table(scores: Mapping[str, float], task: str) -> str:
 def _importance_table(falls: Mapping[str, Sequence[float]]) -> str:
     table = ["| Column | Fall | Standard deviation |", "| --- | --- | --- |"]
     for name in sorted(falls, key=lambda name: -falls[name][0])[:15]:
-        table.append("| {} | {:z.3f} | {:.3f} |".format(_text(name), *falls[name]))
+        table.append(f"| {_text(name)} | {falls[name][0]:z.3f} | {falls[name][1]:.3f} |")
     return "\n".join(table)
 
 
