@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from zoo.parser.real.tokeniser import Tokeniser, learn_conventions
+from zoo.tasks.parsing.tokeniser import Tokeniser, learn_conventions
 
 
 def test_codecs_pipelines_and_streams_import_no_torch():

@@ -14,9 +14,9 @@ from zoo.io.errors import at_most
 from zoo.io.text import INVISIBLE
 from zoo.parser.codec import WordLevel
 from zoo.parser.real.chart import HEAD, Chart, gold_links, gold_places
-from zoo.parser.real.tokeniser import Tokeniser, learn_conventions
 from zoo.tasks.corpus import Corpus
 from zoo.tasks.parsing.scores import Row
+from zoo.tasks.parsing.tokeniser import Tokeniser, learn_conventions
 
 FEATURES = 8000  # how many features of spelling are kept by default
 MAX_LOOKAHEAD = 4
