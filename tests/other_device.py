@@ -147,7 +147,7 @@ def main(forms, treebank):
             (AdaptiveMCNAM(interference=1.0), words),
             (GatedLearner(), words),
             (Analyser(), UniMorphDataModule(forms)),
-            (TreebankParser(), TreebankDataModule(treebank)),
+            (TreebankParser(roles={"foresight": 4, "muon": True}), TreebankDataModule(treebank)),
             (PaperParser(), GrammarDataModule(10, 4)),
             (FoundNet({"layers": [{"units": 3, "recurrent": True, "dropout": 0.2}]}), patterns),
         ]:

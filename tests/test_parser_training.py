@@ -5,13 +5,13 @@ from pathlib import Path
 
 import pytest
 import torch
-from parses import NOUNS, VERBS, roles, toy_treebank
+from parses import NOUNS, VERBS, conllu, roles, toy_treebank
 from safetensors.torch import save_file
 
 from datamodules.grammar.datamodule import GrammarDataModule
 from datamodules.treebank.datamodule import TreebankDataModule
 from zoo import ZooError, load
-from zoo.parser import PaperParser, PaperPhrase, PaperRoles, assemble
+from zoo.parser import PaperParser, PaperPhrase, PaperRoles, TreebankParser, assemble
 
 LEVELS = ["phrase", "structure", "roles", "interclause"]
 FEW = ["--data.sentences", 40, "--data.held_out", 10]
@@ -188,3 +188,33 @@ def test_mistaken_settings_are_named(refused, treebank_file):
     assert "PropBank" in refused(*fit, "--data.generated", 10)
     with pytest.raises(ZooError, match="no vocabulary"):
         PaperParser().predict(["John left"])
+
+
+def test_foresight_lets_a_far_later_verb_revise_a_role(train, tmp_path):
+    """Five phrases after a noun, a verb shows that the noun was its subject, and no object."""
+
+    def sentence(noun, verb, goes_on):
+        last = "left/VERB/0/root" if goes_on else "now/ADV/1/advmod"
+        start = (
+            f"{verb}/VERB/8/advcl {noun}/NOUN/8/nsubj"
+            if goes_on
+            else f"{verb}/VERB/0/root {noun}/NOUN/1/obj"
+        )
+        return conllu(f"{start} {'here/ADV/2/advmod ' * 5}{last}")
+
+    cases = [(noun, verb, goes_on) for noun in NOUNS for verb in VERBS for goes_on in (False, True)]
+    (file := tmp_path / "paths.conllu").write_text("".join(sentence(*case) for case in cases))
+    small = {"units": 24, "width": 24, "pair_units": 16, "dropout": 0.0, "lr": 0.02}
+    # The clauses would give the answer away, so they are out of the Structure subnet's reach.
+    model = TreebankParser(
+        small, small | {"reach": [2, 2]}, small | {"foresight": 8, "muon": True}, small
+    )
+    model = train(model, TreebankDataModule(str(file), None, 0, 0, noise=0, batch_size=64), 10)
+    stream = model.stream()
+    *_, before = (stream.feed(word) for word in ["called", "dog", *["here"] * 5])
+    stream.feed("now")
+    assert roles(stream.finish()) == {"called": {"PATIENT": "dog"}}
+    stream.revoke()
+    stream.feed("left")
+    assert roles(stream.finish()) == {"called": {}, "left": {"AGENT": "dog"}}
+    assert stream.parse == model.predict([[*before.words, "left"]])[0]

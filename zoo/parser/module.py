@@ -12,6 +12,7 @@ from torch import Tensor, nn
 from zoo.io.errors import ZooError
 from zoo.model import Model
 from zoo.parser.codec import WordLevel
+from zoo.parser.optimiser import MuonAdamW
 from zoo.parser.pipeline import Pipeline, Stage
 from zoo.parser.rehearsal import RATE_SHARE, Rehearsal
 from zoo.parser.side_by_side import summed_loss
@@ -49,7 +50,6 @@ class ParsingModel(Model):
     task = "parsing"
     word_level_class: ClassVar[type[WordLevel]]
     pipeline_class: ClassVar[type[Pipeline]]
-    optimiser_class: ClassVar[type[torch.optim.AdamW]] = torch.optim.AdamW
     word_level: WordLevel
 
     def __init__(self) -> None:
@@ -121,13 +121,17 @@ class ParsingModel(Model):
         rate, decay = (RATE_SHARE, 0) if self.rehearses else (1, 1)
         groups = [
             {
-                "params": subnet.trained_weights(),
+                **group,
                 "lr": rate * subnet.hparams["lr"],
                 "weight_decay": decay * subnet.hparams["weight_decay"],
             }
             for subnet in self.subnets()
+            for group in subnet.weight_groups(self.rehearses)
         ]
-        return self.optimiser_class(groups, betas=(0.9, 0.98), fused=self.can_fuse_optimizer)
+        optimizer = MuonAdamW(groups, betas=(0.9, 0.98), fused=self.can_fuse_optimizer)
+        if self.trainer.precision == "bf16-mixed":
+            optimizer.dtype = torch.bfloat16
+        return optimizer
 
     def training_step(self, batch: Sentences) -> Tensor:
         rows, rehearsal = batch.rows, self._rehearsal if self.rehearses else None
@@ -258,6 +262,10 @@ class Subnet(ParsingModel):
 
     def trained_weights(self) -> list[nn.Parameter]:
         return [weight for weight in self.network.parameters() if weight.requires_grad]
+
+    def weight_groups(self, rehearses: bool) -> list[dict[str, Any]]:
+        """Returns the optimiser's groups. With `muon`, a group's matrices take Muon's steps."""
+        return [{"params": self.trained_weights(), "muon": True}]
 
     def settings(self) -> dict[str, Any]:
         """Returns the hyperparameters, without those that a parser has for all its subnets."""

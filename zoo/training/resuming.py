@@ -44,7 +44,10 @@ def find_resume_point(
             # Before 0.4, a found net's digest was that of one flat tensor, which is now unpacked.
             run["identity"]["start"] = run["identity"].get("start") and identity["start"]
         for key, value in identity.items():
-            if (old := run["identity"].get(key, value)) != value:
+            old = run["identity"].get(key, value)
+            if isinstance(old, dict) and isinstance(value, dict):  # a part may have new settings
+                old = value | old
+            if old != value:
                 change = _CHANGES.get(key, f"{key} {old}")
                 raise ZooError(f"{path} was trained with {change}. Resume it as it began.")
         if run["phase"] == SPLIT:

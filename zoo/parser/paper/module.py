@@ -14,7 +14,6 @@ from zoo.parser.paper.codec import Batch, Lexicon
 from zoo.parser.paper.interclause import ClausesNetwork, InterclauseNetwork
 from zoo.parser.paper.invention import make_up_sentences
 from zoo.parser.paper.losses import Choices, clause_choices, phrase_choices, role_choices
-from zoo.parser.paper.optimiser import MuonAdamW
 from zoo.parser.paper.phrase import PhraseNetwork
 from zoo.parser.paper.pipeline import PaperPipeline
 from zoo.parser.paper.roles import RolesNetwork
@@ -30,7 +29,6 @@ DRIFT_WEIGHT = 1.0  # of rehearsal, beside the new sentences
 class _ForTheLexicon(ParsingModel):
     word_level_class = Lexicon
     pipeline_class = PaperPipeline
-    optimiser_class = MuonAdamW
     word_level: Lexicon
 
     def new_word_level(self, corpus: Corpus) -> Lexicon:

@@ -72,6 +72,12 @@ def role_bands(chart: Chart, reach: Sequence[int]) -> tuple[Band, Band]:
     )
 
 
+def later_phrases(chart: Chart, count: int) -> np.ndarray:
+    """Returns the next phrases after each, [phrases, count]. They count from 1, and 0 is none."""
+    numbers = np.arange(len(chart.links))[:, None] + np.arange(2, 2 + count)
+    return numbers * (numbers <= chart.stop[:, None])
+
+
 def attachment_reach(reach: Sequence[int]) -> list[int]:
     return [phrases * 2 // 3 for phrases in reach]
 

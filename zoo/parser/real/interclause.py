@@ -6,6 +6,7 @@ from typing import Any, ClassVar
 from torch import Tensor, nn
 
 from zoo.parser.real.chart import RELATIONS
+from zoo.parser.real.foresight import Foresight
 from zoo.parser.real.links import Links
 from zoo.parser.real.network import Network
 from zoo.parser.real.structure import StructureLabels
@@ -17,10 +18,11 @@ class InterclauseLabels(nn.Module):
     def __init__(self, vocabulary: Mapping[str, Any], settings: Mapping[str, Any]) -> None:
         super().__init__()
         self.hosts = Links(settings["pair_units"], len(RELATIONS), settings["reach"])
-        self.size = self.hosts.size
+        self.foresight = Foresight(settings["foresight"], settings["pair_units"], self.hosts.size)
+        self.size = self.foresight.size
 
-    def forward(self, features: Tensor, pairs: Tensor) -> tuple[Tensor]:
-        return (self.hosts(features, pairs),)  # [pairs, relations]
+    def forward(self, features: Tensor, later: Tensor, pairs: Tensor) -> tuple[Tensor]:
+        return (self.hosts(self.foresight(features, later), pairs),)  # [pairs, relations]
 
 
 class InterclauseNetwork(Network):

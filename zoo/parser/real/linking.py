@@ -6,7 +6,7 @@ import numpy as np
 
 from zoo.parser.codec import softmax
 from zoo.parser.pipeline import Stage
-from zoo.parser.real.bands import Band, anchor_band, clause_band, role_bands
+from zoo.parser.real.bands import Band, anchor_band, clause_band, later_phrases, role_bands
 from zoo.parser.real.chart import ANCHOR, HOST, MODIFIES, RELATION, RELATIONS, ROLES, Chart
 from zoo.parser.real.codec import ahead_of_last_words
 
@@ -25,6 +25,11 @@ class Linker:
         # Roles depend on the anchors within reach, and those on the phrases within theirs.
         reaches = zip(*(stage.settings["reach"] for stage in stages), strict=True)
         self.back, self.ahead = (2 * max(phrases) for phrases in reaches)
+        # Foresight adds to that, but above Clause Structure it starts from a single reach.
+        one_reach = self.ahead // 2
+        for level, stage in self.upper.items():
+            reached = one_reach * (2 if level == "structure" else 1)
+            self.ahead = max(self.ahead, reached + stage.settings["foresight"])
 
     def features(self, hidden: Sequence[Sequence[np.ndarray]], is_ended: bool) -> Features:
         """Returns the features of a text's last words, from each stage's hidden units there."""
@@ -45,7 +50,8 @@ class Linker:
             bands = list(role_bands(chart, reach))
         else:
             bands = [clause_band(chart, chart.links[:, ANCHOR] == 0, reach)]
-        scores = stage.run(f"labels.{level}", heads[level], *(band.pairs for band in bands))
+        later = later_phrases(chart, stage.settings["foresight"])
+        scores = stage.run(f"labels.{level}", heads[level], later, *(band.pairs for band in bands))
         return [(band, band.spread(rows)) for band, rows in zip(bands, scores, strict=True)]
 
     def link(self, heads: Features, chart: Chart, least: np.ndarray | None = None) -> None:

@@ -9,7 +9,14 @@ import torch
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy, mse_loss
 
-from zoo.parser.real.bands import IMPOSSIBLE, Band, anchor_band, clause_band, role_bands
+from zoo.parser.real.bands import (
+    IMPOSSIBLE,
+    Band,
+    anchor_band,
+    clause_band,
+    later_phrases,
+    role_bands,
+)
 from zoo.parser.real.chart import ANCHOR, HEAD, HOST, MODIFIES, RELATION, RELATIONS, ROLES, Chart
 from zoo.parser.real.codec import Batch
 from zoo.parser.real.network import Network
@@ -17,6 +24,7 @@ from zoo.parser.tensors import as_tensors
 
 WORDS_IN_A_LOSS = 512  # a fixed divisor, so that a word weighs the same in any batch
 MISPLACED_SHARE = 0.15
+UNHEARD_SHARE = 0.2  # of the phrases, whose foresight is cut short
 EXPECTATION_WEIGHT = 0.2
 DRIFT_WEIGHT = 100.0  # of rehearsal, beside the new sentences
 
@@ -53,15 +61,17 @@ def feature_drift(
     return DRIFT_WEIGHT * torch.stack(errors).sum() * len(batch.places) / WORDS_IN_A_LOSS
 
 
-def structure_loss(labels: Any, heads: Tensor, gold: Chart, reach: Sequence[int], _: Rng) -> Tensor:
+def structure_loss(
+    labels: Any, heads: Tensor, gold: Chart, reach: Sequence[int], rng: Rng
+) -> Tensor:
     band = anchor_band(gold, reach)
-    (scores,) = _scores(labels, heads, band)
+    (scores,) = _scores(labels, heads, gold, rng, band)
     return _choice_loss(scores, band.columns(gold.links[band.sources, ANCHOR, None]))
 
 
 def roles_loss(labels: Any, heads: Tensor, gold: Chart, reach: Sequence[int], rng: Rng) -> Tensor:
     actions, others = role_bands(_with_mistakes(gold, rng), reach)
-    roles, hosts = _scores(labels, heads, actions, others)
+    roles, hosts = _scores(labels, heads, gold, rng, actions, others)
     steps, modified = gold.links[actions.sources, ROLES:], gold.links[others.sources, MODIFIES]
     sources, is_later = as_tensors(roles, actions.sources, (steps > 0).astype(np.float32))
     odds = heads[:, -steps.shape[1] :].index_select(0, sources).float()
@@ -76,7 +86,7 @@ def interclause_loss(
     labels: Any, heads: Tensor, gold: Chart, reach: Sequence[int], rng: Rng
 ) -> Tensor:
     band = clause_band(_with_mistakes(gold, rng), gold.links[:, ANCHOR] == 0, reach)
-    (scores,), links = _scores(labels, heads, band), gold.links[band.sources]
+    (scores,), links = _scores(labels, heads, gold, rng, band), gold.links[band.sources]
     columns = band.columns(links[:, HOST, None])[:, 0]
     relations = links[:, RELATION] * (columns != band.back)
     return _choice_loss(scores.flatten(1), columns * len(RELATIONS) + relations)
@@ -100,9 +110,12 @@ def _with_mistakes(gold: Chart, rng: Rng) -> Chart:
     return replace(gold, links=links)
 
 
-def _scores(labels: Any, heads: Tensor, *bands: Band) -> list[Tensor]:
+def _scores(labels: Any, heads: Tensor, gold: Chart, rng: Rng, *bands: Band) -> list[Tensor]:
     """Returns the scores of each band as [sources, band, labels]."""
-    tables, scores = [], labels(heads, *as_tensors(heads, *(band.pairs for band in bands)))
+    later = later_phrases(gold, count := labels.foresight.phrases)
+    if count:  # a stream asks before the next phrases are there
+        later *= np.arange(count) < rng.integers(0, count / UNHEARD_SHARE, (len(later), 1))
+    tables, scores = [], labels(heads, *as_tensors(heads, later, *(band.pairs for band in bands)))
     for band, rows in zip(bands, scores, strict=True):
         table = rows.float().new_full((band.allowed.size, rows.shape[1]), IMPOSSIBLE)
         table.index_copy_(0, *as_tensors(rows, np.flatnonzero(band.allowed)), rows.float())

@@ -26,7 +26,7 @@ from zoo.tasks.corpus import Corpus
 from zoo.tasks.parsing.scores import Row
 
 Settings = dict[str, Any] | None
-MAX_LAYERS = 16
+MAX_LAYERS = MAX_FORESIGHT = 16
 WORD_LEVEL_DEFAULTS = {"features": FEATURES, "vectors": None, "vector_size": 128, "like": None}
 
 
@@ -93,6 +93,8 @@ class TreebankSubnet(_ForTreebanks, Subnet):
         seed: Seeds the weights and the noise.
         vocabulary: Built from the training data.
         rehearsal: In fine-tuning, how much it weighs to keep the old. With 0, it may be forgotten.
+        foresight: How many later phrases can change what it makes of a phrase.
+        muon: Whether its matrices take Muon's steps, which pay in batches of a thousand words.
     """
 
     sizes: ClassVar[dict[str, int]]
@@ -115,6 +117,8 @@ class TreebankSubnet(_ForTreebanks, Subnet):
         seed: int = 0,
         vocabulary: Settings = None,
         rehearsal: float = 1.0,
+        foresight: int = 0,
+        muon: bool = False,
     ) -> None:
         super().__init__()
         self.save_hyperparameters(logger=False)
@@ -124,6 +128,8 @@ class TreebankSubnet(_ForTreebanks, Subnet):
         at_most(MAX_LAYERS, self.hparams["layers"], "layers")
         if not 0 <= lookahead <= MAX_LOOKAHEAD:
             raise ZooError(f"lookahead must be from 0 to {MAX_LOOKAHEAD}, not {lookahead}.")
+        if not 0 <= foresight <= MAX_FORESIGHT:
+            raise ZooError(f"foresight must be from 0 to {MAX_FORESIGHT}, not {foresight}.")
         if len(reach := self.hparams["reach"]) != 2 or not all(
             isinstance(phrases, int) and 2 <= phrases <= 100 for phrases in reach
         ):
@@ -133,6 +139,18 @@ class TreebankSubnet(_ForTreebanks, Subnet):
     def build(self, vocabulary: dict[str, Any]) -> nn.Module:
         at_most(MAX_UNITS, vocabulary["vector_size"], "numbers in a word vector")
         return self.network_class(vocabulary, self.hparams)
+
+    def weight_groups(self, rehearses: bool) -> list[dict[str, Any]]:
+        weights = self.trained_weights()
+        if rehearses or not self.hparams["muon"]:  # its steps would move every weight
+            return [{"params": weights, "muon": False}]
+        layers = (m for m in self.network.modules() if isinstance(m, nn.Linear | nn.LSTM))
+        of_layers = {weight for layer in layers for weight in layer.parameters()}
+        # The rows of a table are looked up rather than multiplied, and so keep Adam's steps.
+        return [
+            {"params": [w for w in weights if (w in of_layers) == is_layer], "muon": is_layer}
+            for is_layer in (False, True)
+        ]
 
     def loss(self, batch: Batch, rng: np.random.Generator) -> Tensor:
         return network_loss(self.network, batch, self.hparams, rng)

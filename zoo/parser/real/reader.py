@@ -9,7 +9,6 @@ from torch import Tensor, nn
 from torch.nn.functional import embedding
 
 from zoo.parser.real.codec import UNSEEN
-from zoo.runtime.precision import float32_on_cpu
 
 WORD_DROPOUT, UNSEEN_SHARE = 0.15, 0.1
 
@@ -45,9 +44,12 @@ class Reader(nn.Module):
             spelling = self.table.index_select(0, features.view(-1)).view(*features.shape, -1)
             inputs = self.join(spelling, vectors.index_select(0, cells))
         hidden = inputs.view(*grid.shape, inputs.shape[1])  # [steps, texts, inputs]
-        with float32_on_cpu(hidden.device):
-            for layer in self.layers:
-                hidden, _ = layer(dropout(hidden.to(self.table.dtype), self.dropout, rng))
+        # Given inputs in half precision, torch asks whether the CPU has a fast LSTM for them.
+        device = hidden.device.type
+        is_mixed = torch.is_autocast_enabled(device)
+        hidden = hidden.to(torch.get_autocast_dtype(device) if is_mixed else self.table.dtype)
+        for layer in self.layers:
+            hidden, _ = layer(dropout(hidden, self.dropout, rng))
         return self.look(dropout(hidden.flatten(0, 1), self.dropout, rng), ahead, rng)
 
     def join(self, spelling: Tensor, vectors: Tensor) -> Tensor:

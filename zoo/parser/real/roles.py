@@ -6,6 +6,7 @@ from typing import Any, ClassVar
 from torch import Tensor, nn
 
 from zoo.parser.real.bands import attachment_reach
+from zoo.parser.real.foresight import Foresight
 from zoo.parser.real.links import Links
 from zoo.parser.real.network import Network
 
@@ -21,14 +22,16 @@ class RoleLabels(nn.Module):
         roles, units, reach = len(vocabulary["roles"]), settings["pair_units"], settings["reach"]
         self.roles = Links(units, roles, reach)
         self.hosts = Links(max(1, units * 3 // 4), 1, attachment_reach(reach))
-        self._sizes = [self.roles.size, self.hosts.size, roles]
-        self.size = sum(self._sizes)
+        self._sizes = [self.roles.size, self.hosts.size]
+        self.foresight = Foresight(settings["foresight"], units, sum(self._sizes))
+        self.size = self.foresight.size + roles
 
     def forward(
-        self, features: Tensor, role_pairs: Tensor, host_pairs: Tensor
+        self, features: Tensor, later: Tensor, role_pairs: Tensor, host_pairs: Tensor
     ) -> tuple[Tensor, Tensor]:
         """Returns [role pairs, roles] and [host pairs, 1]."""
-        for_roles, for_hosts, _ = features.split_with_sizes(self._sizes, 1)
+        features = self.foresight(features[:, : self.foresight.size], later)
+        for_roles, for_hosts = features.split_with_sizes(self._sizes, 1)
         return self.roles(for_roles, role_pairs), self.hosts(for_hosts, host_pairs)
 
 

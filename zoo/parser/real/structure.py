@@ -5,6 +5,7 @@ from typing import Any, ClassVar
 
 from torch import Tensor, nn
 
+from zoo.parser.real.foresight import Foresight
 from zoo.parser.real.links import Links
 from zoo.parser.real.network import Network
 
@@ -15,10 +16,11 @@ class StructureLabels(nn.Module):
     def __init__(self, vocabulary: Mapping[str, Any], settings: Mapping[str, Any]) -> None:
         super().__init__()
         self.anchors = Links(settings["pair_units"], 1, settings["reach"])
-        self.size = self.anchors.size
+        self.foresight = Foresight(settings["foresight"], settings["pair_units"], self.anchors.size)
+        self.size = self.foresight.size
 
-    def forward(self, features: Tensor, pairs: Tensor) -> tuple[Tensor]:
-        return (self.anchors(features, pairs),)  # [pairs, 1]
+    def forward(self, features: Tensor, later: Tensor, pairs: Tensor) -> tuple[Tensor]:
+        return (self.anchors(self.foresight(features, later), pairs),)  # [pairs, 1]
 
 
 class StructureNetwork(Network):

@@ -26,10 +26,20 @@ def _orthogonalised(matrices: Tensor) -> Tensor:
 
 
 class MuonAdamW(torch.optim.AdamW):
+    """Each group of weights says in `muon` whether its matrices take Muon's steps."""
+
+    dtype: torch.dtype | None = None  # in which steps are made orthogonal, if not the weights'
+
+    def load_state_dict(self, state_dict: dict[str, Any]) -> None:
+        choices = [group["muon"] for group in self.param_groups]  # older checkpoints lack them
+        super().load_state_dict(state_dict)
+        for group, choice in zip(self.param_groups, choices, strict=True):
+            group["muon"] = choice
+
     def step(self, closure: Any = None) -> Any:
         loss = closure() if closure else None
         for group in self.param_groups:
-            for weight in group["params"]:
+            for weight in group["params"] if group["muon"] else ():
                 if (
                     weight.grad is not None
                     and weight.dim() > 1
@@ -45,7 +55,7 @@ class MuonAdamW(torch.optim.AdamW):
         if not state:  # AdamW expects a step count in any state that it loads
             state |= {"step": torch.zeros(()), "momentum": torch.zeros_like(weight)}
         state["momentum"].lerp_(weight.grad, 1 - MOMENTUM)
-        step = _orthogonalised(weight.grad.lerp(state["momentum"], MOMENTUM))
+        step = _orthogonalised(weight.grad.lerp(state["momentum"], MOMENTUM).to(self.dtype))
         weight.mul_(1 - lr * weight_decay)
         weight.sub_(step, alpha=lr * ADAMS_STEP * max(weight.shape[-2:]) ** 0.5)
         weight.grad = None  # so that AdamW passes over it
