@@ -226,3 +226,16 @@ def test_propbank_is_not_joined_to_shifted_words(tmp_path, labelled_tags, is_kep
         (tmp_path / name).parent.mkdir(parents=True)
         (tmp_path / name).write_text("\n".join(lines))
     assert (b"go.01" in join_propbank(tmp_path, tmp_path)["train"]) == is_kept
+
+
+def test_agents_are_found_where_a_file_marks_only_some(read):
+    def passive(relation, auxiliary="aux:pass"):
+        text = f"Il/PRON/3/nsubj est/AUX/3/{auxiliary} vu/VERB/0/root par/ADP/5/case Ève/PROPN/3/"
+        return conllu(text + relation).replace("VERB\t_\t_", "VERB\t_\tVerbForm=Part")
+
+    def agents(content):
+        return [roles(row)["vu"].get("AGENT") for row in read(content).rows]
+
+    joined = passive("obl:agent") + passive("obl") + passive("obl:mod") + passive("obl", "aux")
+    assert agents(joined) == ["Ève", "Ève", None, "Il"]
+    assert agents(passive("obl:agent") * 3 + passive("obl")) == ["Ève"] * 3 + [None]

@@ -1,7 +1,7 @@
 """Turns a treebank's sentences into rows with gold parses."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from itertools import chain
 from typing import Any, NamedTuple
 
@@ -11,7 +11,7 @@ from datamodules.treebank.phrases import Chunk, find_phrases, is_action
 from datamodules.treebank.reader import Sentence, read_sentences
 from datamodules.treebank.roles import Argument, from_propbank, from_relations, transfer_roleset
 from datamodules.treebank.tree import Word, promote_copulas
-from datamodules.treebank.versions import upgrade
+from datamodules.treebank.versions import mark_agents, upgrade
 from zoo.io.errors import ZooError
 from zoo.io.lines import list_paths
 
@@ -20,13 +20,28 @@ _MODIFIES_NOTHING = {
     *("mark", "cc", "discourse", "vocative", "parataxis", "list"),
 }
 _CORE_ROLES = ("AGENT", "PATIENT", "RECIPIENT")
-_TAGGED_FEATURES = ("VerbForm=", "Voice=", "PronType=", "Case=")
+TAGGED_FEATURES = ("VerbForm=", "Voice=", "PronType=", "Case=")
 
 
 class Treebank(NamedTuple):
     rows: list[Row]
     transfer: set[str] | None  # the rolesets of transfer; None without PropBank's labels
     contractions: dict[str, list[str]]  # in lower case, each with its usual words
+
+
+def read_trees(
+    path: str | Sequence[str], encoding: str | None = None, skip_bad_rows: bool = False
+) -> dict[str, list[Sentence]]:
+    """Returns the sentences of each file, by the conventions of today's UD."""
+    bad_rows = BadRows(skip_bad_rows, "sentence")
+    files = {file: list(read_sentences(file, encoding, bad_rows)) for file in list_paths(path)}
+    bad_rows.settle(good=sum(map(len, files.values())))
+    for file, sentences in files.items():
+        if not sentences:
+            raise ZooError(f"{file} holds no sentences.")
+        upgrade(words := [word for sentence in sentences for word in sentence.words])
+        mark_agents(words)
+    return files
 
 
 def read_treebank(
@@ -36,14 +51,8 @@ def read_treebank(
     skip_bad_rows: bool = False,
 ) -> Treebank:
     """Reads one or more files. One without PropBank's labels gets roles from its relations."""
-    bad_rows = BadRows(skip_bad_rows, "sentence")
-    files = {file: list(read_sentences(file, encoding, bad_rows)) for file in list_paths(path)}
-    bad_rows.settle(good=sum(map(len, files.values())))
+    files = read_trees(path, encoding, skip_bad_rows)
     words = {file: [w for sentence in files[file] for w in sentence.words] for file in files}
-    for file in files:
-        if not words[file]:
-            raise ZooError(f"{file} holds no sentences.")
-        upgrade(words[file])
     predicates = {file: [word for word in words[file] if word.roleset] for file in files}
     rolesets = map(transfer_roleset, chain.from_iterable(predicates.values()))
     transfer, rows = {*known_transfer, *filter(None, rolesets)}, []
@@ -85,8 +94,15 @@ def _contractions(sentences: Iterable[Sentence]) -> dict[str, list[str]]:
     }
 
 
-def to_row(words: list[Word], transfer: Collection[str] | None) -> Row:
-    """`transfer` holds the rolesets of transfer. With None, roles come from the relations."""
+def to_row(
+    words: list[Word],
+    transfer: Collection[str] | None,
+    given: Mapping[Word, Iterable[Argument]] | None = None,
+) -> Row:
+    """Roles are the `given` ones, or else PropBank's, or else they follow from the relations.
+
+    `transfer` holds PropBank's rolesets of transfer, and is None for a treebank without labels.
+    """
     tags = list(map(_tag, words))
     promote_copulas(words)
     chunks = find_phrases(words)
@@ -101,6 +117,8 @@ def to_row(words: list[Word], transfer: Collection[str] | None) -> Row:
     clause_of = {top: number for number, top in enumerate(dict.fromkeys(tops))}
 
     def arguments(verb: Word) -> Iterable[Argument]:
+        if given is not None:
+            return given.get(verb, ())
         if transfer is not None:
             return from_propbank(verb, words, transfer)
         return from_relations(verb) if verb.index in phrase_of and is_action(verb) else ()
@@ -148,7 +166,7 @@ def to_row(words: list[Word], transfer: Collection[str] | None) -> Row:
 
 def _tag(word: Word) -> str:
     side = "" if word.head is None else "<" if word.head.index < word.index else ">"
-    features = [feature for feature in word.features if feature.startswith(_TAGGED_FEATURES)]
+    features = [feature for feature in word.features if feature.startswith(TAGGED_FEATURES)]
     return " ".join([word.upos, word.relation + side, *features])
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
-from datamodules.treebank.tree import Word
+from datamodules.treebank.tree import Word, highest
 
 _ROLES = {
     "ARG0": "AGENT",
@@ -52,10 +52,7 @@ def from_propbank(verb: Word, words: list[Word], transfer: Collection[str]) -> I
             for prefix in ("R-", "", "C-")
         )
         spans = reference + direct + rest
-        head = min(
-            (words[index] for index in spans[0]),
-            key=lambda word: (word.upos == "PUNCT", sum(1 for _ in word.ancestors())),
-        )
+        head = highest(words[index] for index in spans[0])
         yield Argument(role, label, head, sorted({index for span in spans for index in span}))
 
 

@@ -1,6 +1,6 @@
 """A sentence's dependency tree."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 # What belongs to a clause, rather than to the noun or adjective that is its predicate.
@@ -50,6 +50,11 @@ class Word:
         if head is not None:
             head.dependents.append(self)
             head.dependents.sort(key=lambda word: word.index)
+
+
+def highest(words: Iterable[Word]) -> Word:
+    """Returns the head of a span: the word nearest the root, and punctuation only if all is."""
+    return min(words, key=lambda word: (word.upos == "PUNCT", sum(1 for _ in word.ancestors())))
 
 
 def promote_copulas(words: list[Word]) -> None:

@@ -1,5 +1,6 @@
-"""Brings trees from version 1 of Universal Dependencies up to version 2."""
+"""Brings trees up to the conventions of version 2 of Universal Dependencies."""
 
+from collections import Counter
 from collections.abc import Sequence
 
 from datamodules.treebank.tree import Word
@@ -35,3 +36,26 @@ def upgrade(words: Sequence[Word]) -> None:
             head = next(later, head)  # a conjunction now belongs to the conjunct after it
         word.attach(head, name + word.relation.removeprefix(function))
         word.upos = "CCONJ" if word.upos == "CONJ" else word.upos
+
+
+def mark_agents(words: Sequence[Word]) -> None:
+    """Marks the agents of passives throughout a file that marks them only in part.
+
+    That happens where treebanks are joined. The marked agents show the preposition, such as "par".
+    """
+
+    def preposition(word: Word) -> str | None:
+        return case.form.lower() if (case := word.dependent("case")) else None
+
+    marked = Counter(preposition(word) for word in words if word.relation == "obl:agent")
+    for usual, count in marked.most_common(1):
+        unmarked = [
+            word
+            for word in words
+            if word.relation in ("obl", "obl:arg") and usual and preposition(word) == usual
+            if (verb := word.head) and "VerbForm=Part" in verb.features
+            if not verb.dependent("aux") or any(w.relation == "aux:pass" for w in verb.dependents)
+        ]
+        # A few are as they should be, like "finished by Friday".
+        for word in unmarked if len(unmarked) > count / 2 else ():
+            word.relation = "obl:agent"
