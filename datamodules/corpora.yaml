@@ -114,6 +114,48 @@ propbank-en:
     Miriam Connor, Marie-Catherine de Marneffe, Nathan Schneider, Sam Bowman, Hanzhi Zhu and Daniel
     Galbraith (annotations © 2013-2021 The Board of Trustees of The Leland Stanford Junior
     University); the PropBank project.
+propbank-frames:
+  package: text
+  summary: The example sentences of PropBank's frame files
+  repos: {propbank/propbank-frames: c66e0ccf28b53f00051b187db83e937b5bee2e32}
+  files: {train: [frames/*.xml]}
+  conversion: tar
+  language: en
+  license: cc-by-sa-4.0
+  credit: >-
+    The PropBank project (Palmer, Gildea and Kingsbury, 2005).
+tatoeba-en:
+  package: text
+  summary: The everyday English sentences of Tatoeba's test sets
+  repos: {facebookresearch/LASER: 74bc6ae7ffb7cba670fe0f428d0ede9f666fb821}
+  files: {train: [data/tatoeba/v1/*.eng]}
+  conversion: lines
+  language: en
+  license: cc-by-2.0
+  credit: >-
+    The contributors of Tatoeba (https://tatoeba.org), under CC BY 2.0 FR; selected by Artetxe and
+    Schwenk (2018).
+ud-en-atis:
+  package: treebank
+  summary: The Atis treebank of spoken flight queries
+  repos: {UniversalDependencies/UD_English-Atis: d1b43fe134cae17f65147e69accdf57c521d8af8}
+  files: {train: [en_atis-ud-train.conllu], dev: [en_atis-ud-dev.conllu]}
+  tested_on: dev
+  language: en
+  license: cc-by-sa-4.0
+  credit: >-
+    Aslı Kuzgun, Neslihan Cesur and Olcay Taner Yıldız.
+ud-en-childes:
+  package: treebank
+  summary: The CHILDES treebank of speech between children and adults
+  repos: {UniversalDependencies/UD_English-CHILDES: 1036d3e0348f4a3c867d2951ecc9228c0ca9095f}
+  files: {train: [en_childes-ud-train.conllu], dev: [en_childes-ud-dev.conllu]}
+  tested_on: dev
+  language: en
+  license: cc-by-sa-4.0
+  credit: >-
+    Xiulin Yang, Zhuoxuan Ju, Lanni Bu, Zoey Liu and Nathan Schneider (2025); transcripts from
+    CHILDES (TalkBank).
 ud-fr:
   package: treebank
   summary: The Rhapsodie treebank of spoken French
@@ -125,6 +167,31 @@ ud-fr:
   credit: >-
     Kim Gerdes, Sylvain Kahane, Mariam Nakhlé, Chunxiao Yan, Aline Etienne and Marine Courtin;
     converted from the Rhapsodie treebank.
+ud-fr-mixed:
+  package: treebank
+  summary: Spoken and written French, from Rhapsodie, ParisStories, PUD and GSD's development file
+  repos:
+    UniversalDependencies/UD_French-Rhapsodie: e638b8136977e5ddd9c49ac0b99cc56b7216db33
+    UniversalDependencies/UD_French-ParisStories: c549ab63a3ac2af92ad9e87fff2b4f45742f2d42
+    UniversalDependencies/UD_French-PUD: c245786cfb3020d43bcfc96215ae531a1b07bcbc
+    UniversalDependencies/UD_French-GSD: 830e2782304af08b3cc1c9250475343e04274d81
+  files:
+    train:
+      - fr_rhapsodie-ud-train.conllu
+      - fr_rhapsodie-ud-dev.conllu
+      - UniversalDependencies/UD_French-ParisStories:fr_parisstories-ud-train.conllu
+      - UniversalDependencies/UD_French-PUD:fr_pud-ud-test.conllu
+      - UniversalDependencies/UD_French-GSD:fr_gsd-ud-dev.conllu
+  language: fr
+  license: cc-by-sa-4.0
+  credit: >-
+    Rhapsodie: Kim Gerdes, Sylvain Kahane, Mariam Nakhlé, Chunxiao Yan, Aline Etienne and Marine
+    Courtin. ParisStories: Kim Gerdes, Sylvain Kahane and Menel Mahamdi. GSD: Marie-Catherine de
+    Marneffe, Bruno Guillaume, Ryan McDonald, Alane Suhr, Joakim Nivre, Matias Grioni, Carly
+    Dickerson and Guy Perrier. PUD, under CC BY-SA 3.0: Hans Uszkoreit, Vivien Macketanz, Aljoscha
+    Burchardt, Kim Harris, Katrin Marheinecke, Slav Petrov, Tolga Kayadelen, Mohammed Attia, Ali
+    Elkahky, Zhuoran Yu, Emily Pitler, Saran Lertpradit, Jana Strnadová, Gauthier Caron, Martin
+    Popel, Daniel Zeman, Marie-Catherine de Marneffe and Bruno Guillaume.
 ud-ko:
   package: treebank
   summary: The Korean GSD treebank, release 2.10

@@ -32,6 +32,10 @@ class ParseDataModule(CorpusDataModule):
     def fingerprint(self) -> str:
         return f"{super().fingerprint}-{self.noise:g}-{self.seed}"
 
+    def draw(self, rows: list[Row], rng: Random) -> list[Row]:
+        """Returns the training sentences of one epoch, which must be as many in each."""
+        return rows
+
     def vary(self, rows: list[Row], rng: Random) -> list[Row]:
         """Returns the training sentences as the network is to meet them in one epoch."""
         raise NotImplementedError
@@ -45,15 +49,16 @@ class _FreshBatches:
 
     def __init__(self, data: ParseDataModule) -> None:
         self.data, self.rows = data, to_records(data.rows("train"))
-        words = sum(len(row["words"]) for row in self.rows)
-        self.count = max(1, min(words // (data.batch_size or 1), len(self.rows) // MAX_JOINED))
+        lengths = [len(row["words"]) for row in data.draw(self.rows, Random(0))]
+        self.count = max(1, min(sum(lengths) // (data.batch_size or 1), len(lengths) // MAX_JOINED))
 
     def __len__(self) -> int:
         return self.count
 
     def __iter__(self) -> Iterator[Any]:
         rng = np.random.default_rng(self.data.epoch_entropy())
-        rows = self.data.vary(self.rows, Random(int(rng.integers(2**63))))
+        noise = Random(int(rng.integers(2**63)))
+        rows = self.data.vary(self.data.draw(self.rows, noise), noise)
         lengths = np.array([len(row["words"]) for row in rows])
         order = np.argsort(lengths + rng.normal(0, 0.4, len(rows)))
         totals, numbers = lengths[order].cumsum(), np.arange(1, self.count)

@@ -12,6 +12,7 @@ from tempfile import TemporaryDirectory
 from urllib.request import urlopen
 
 from datamodules.catalogue import NamedCorpus, corpora
+from datamodules.upstream.folders import as_tar, distinct_lines
 from datamodules.upstream.propbank import join_propbank
 from datamodules.upstream.ratings import mean_ratings
 from zoo.io.errors import ZooError
@@ -19,12 +20,17 @@ from zoo.io.errors import ZooError
 log = logging.getLogger(__name__)
 
 TIMEOUT = 60  # seconds of silence
+_ENDINGS: dict[str | None, str] = {"lines": "txt", "tar": "tar"}
+
+
+def cache_home() -> Path:
+    home = Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache") / "connectionist-zoo"
+    return Path(os.environ.get("ZOO_CACHE") or home).expanduser()
 
 
 def cache_folder(name: str) -> Path:
-    home = Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache") / "connectionist-zoo"
     commits = "-".join(commit[:12] for commit in corpora()[name].repos.values())
-    return Path(os.environ.get("ZOO_CACHE") or home).expanduser() / f"{name}-{commits}"
+    return cache_home() / f"{name}-{commits}"
 
 
 def fetch(name: str) -> dict[str, Path]:
@@ -42,7 +48,7 @@ def fetch(name: str) -> dict[str, Path]:
 def convert(name: str, folder: Path, clones: Path | None = None) -> dict[str, Path]:
     """Writes a file for each split, from downloads or from the local repositories in `clones`."""
     corpus = corpora()[name]
-    ending = "conllu" if corpus.package == "treebank" else "tsv"
+    ending = "conllu" if corpus.package == "treebank" else _ENDINGS.get(corpus.conversion, "tsv")
     with TemporaryDirectory() as scratch:
         try:
             contents = _contents(corpus, clones, Path(scratch))
@@ -71,12 +77,24 @@ def _contents(corpus: NamedCorpus, clones: Path | None, scratch: Path) -> dict[s
         with _opened(next(archives)) as treebank, _opened(next(archives)) as propbank:
             return join_propbank(treebank, propbank)
 
-    ((repo, commit),) = corpus.repos.items()
+    first, *_ = corpus.repos
 
-    def read(path: str) -> bytes:
+    if corpus.conversion in _ENDINGS:  # of all the files in a folder that match a pattern
+        folder, _, pattern = corpus.files["train"][0].rpartition("/")
+        gather = distinct_lines if corpus.conversion == "lines" else as_tar
+        if clones is not None:
+            return {"train": gather(clone(first) / folder, pattern)}
+        archive = _download(f"{first}/archive/{corpus.repos[first]}.zip", scratch / "archive")
+        with _opened(archive) as top:
+            return {"train": gather(top / folder, pattern)}
+
+    def read(place: str) -> bytes:
+        """A file of another repository than the first is written as repository:path."""
+        repo, _, path = place.rpartition(":")
+        repo = repo or first
         if clones is not None:
             return (clone(repo) / path).read_bytes()
-        return _download(f"{repo}/raw/{commit}/{path}", scratch / "file").read_bytes()
+        return _download(f"{repo}/raw/{corpus.repos[repo]}/{path}", scratch / "file").read_bytes()
 
     if corpus.conversion == "ratings":
         return {"train": mean_ratings(read(corpus.files["train"][0]))}

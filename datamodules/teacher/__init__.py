@@ -1,0 +1,1 @@
+"""A large network that labels text for the incremental parser to learn from."""
