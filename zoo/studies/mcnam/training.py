@@ -102,7 +102,7 @@ def median_networks(results: DataFrame) -> DataFrame:
     groups, rows = final(results).groupby(["rule", "model"], sort=False), []
     for _, networks in groups:
         means = {name: Estimate.of(networks[name]).mean for name in measures}
-        distance = sum((networks[name] - means[name]).abs() for name in measures).round(9)
+        distance = (networks[measures] - list(means.values())).abs().sum(axis=1).round(9)
         score = networks[ACCURACIES].mean(axis=1).round(9)
         is_middle = score.between(score.quantile(0.5, "lower"), score.quantile(0.5, "higher"))
         median = networks.assign(distance=distance)[is_middle].sort_values(["distance", "seed"])
