@@ -70,7 +70,7 @@ def test_a_users_own_model_fits_and_runs_from_the_command_line(zoo, refused, mon
     assert fitted.code == 0
     assert zoo(*mine, "fit", "--start=lightning_logs/version_0", short, "--output=m").code == 0
     assert type(load("m")).__name__ == "CommandV2"
-    assert "No module named 'nowhere'" in refused("--import", "nowhere", "list")
+    assert "No module named 'nowhere'" in refused(*mine, "--import=nowhere", "list")
 
 
 def test_a_score_is_printed_with_its_rows_and_its_interval(zoo):

@@ -65,7 +65,8 @@ def _add_plot(commands: "argparse._SubParsersAction") -> argparse.ArgumentParser
 
 
 def build_parser() -> tuple[argparse.ArgumentParser, list[str]]:
-    parser = argparse.ArgumentParser(prog="zoo", description="Small modular models of language.")
+    purpose = "Small modular models of language."
+    parser = argparse.ArgumentParser(prog="zoo", description=purpose, allow_abbrev=False)
     parser.add_argument("--import", metavar="MODULE", help="first import your own model classes")
     commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
 

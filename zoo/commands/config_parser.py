@@ -68,7 +68,7 @@ def device_of(accelerator: str) -> str:
 
 def plain_message(message: str) -> str:
     """Returns the cause alone, without the dump of types and values that jsonargparse adds."""
-    key = re.match(r'ConfigParser key "(.+?)"', message)
+    key = re.match(r'Parser key "(.+?)"', message)
     causes = [c for c in re.findall(r"^ *- (.+)", message, re.MULTILINE) if "NoneType" not in c]
     if "Union subtypes" in message and causes:
         message = (f"{key[1]}: " if key else "") + causes[0]

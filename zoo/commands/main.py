@@ -26,7 +26,8 @@ def _import_for_user(module: str) -> None:
 
 def _dispatch(arguments: list[str]) -> int:
     parser, names = build_parser()
-    while arguments[:1] == ["--import"] and arguments[1:]:
+    while arguments[1:] and arguments[0].partition("=")[0] == "--import":
+        arguments[:1] = arguments[0].split("=", 1)
         _import_for_user(arguments[1])
         del arguments[:2]
     command = arguments[0] if arguments else "-"
