@@ -72,3 +72,9 @@ def test_sizes_and_classes_cannot_change(refused, toy_model, toy_file):
     start = "fit", "--start", toy_model, "--data.path", toy_file
     assert "keeps its sizes" in refused(*start, "--model.letter_units", 5)
     assert "another class" in refused(*start, "--model", "zoo.mcnam.MCNAMV1")
+
+
+def test_data_for_another_task_is_refused(refused, fit_toy, treebank_file):
+    trees = "--config", "parser-treebank", "--data.path", treebank_file
+    assert "not a corpus for morphology" in refused("fit", "--start", "mcnam-tgl", *trees)
+    assert "not a corpus for parsing" in refused("test", "--ckpt_path", "parser-en", *fit_toy[1:])

@@ -20,7 +20,7 @@ from zoo.runtime.hidden_units import MAX_UNITS, HiddenUnits
 from zoo.runtime.memory import reuse_large_blocks
 from zoo.runtime.schedule import WarmHoldDecay
 from zoo.runtime.threads import Job, Result, map_on_cores, one_core_each
-from zoo.tasks import Rows, to_columns
+from zoo.tasks import Rows, check_columns, to_columns
 from zoo.tasks.corpus import Corpus, TrainingRows, global_seed, is_corpus
 
 
@@ -112,6 +112,11 @@ class Model(LightningModule):
         data: Any = getattr(self.trainer, "datamodule", None)
         return data if is_corpus(data) else None
 
+    def open_corpus(self, corpus: Corpus) -> None:
+        """Has the corpus read as this model needs it, and refuses one for another task."""
+        corpus.use_facts(self.data_facts())
+        check_columns(self.task, corpus.rows(), "The data")
+
     def build_vocabulary(self, data: Any, facts: Mapping[str, Any] | None = None) -> None:
         """Prepares the model for its training data. A fit on one of our DataModules does so itself.
 
@@ -122,7 +127,7 @@ class Model(LightningModule):
         corpus = data if is_corpus(data) else TrainingRows(data, facts)
         if not self.hparams["seed"] and (seed := global_seed()):
             self.use_seed(seed)
-        corpus.use_facts(self.data_facts())
+        self.open_corpus(corpus)
         if self.is_trained and corpus.fingerprint != self._fingerprint:
             self.prepare_fine_tuning(corpus)
         self._fingerprint = corpus.fingerprint
@@ -135,7 +140,7 @@ class Model(LightningModule):
 
     def setup(self, stage: str) -> None:
         if (corpus := self.corpus) is not None:
-            corpus.use_facts(self.data_facts())
+            self.open_corpus(corpus)
             if stage == "fit":
                 self.build_vocabulary(corpus)
             corpus.use_encoder(self.encode)

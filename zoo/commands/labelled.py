@@ -6,7 +6,7 @@ from typing import Any
 
 from zoo.io.errors import ZooError
 from zoo.io.workbooks import local_file
-from zoo.tasks import Rows, to_columns
+from zoo.tasks import Rows, check_columns, to_columns
 
 log = logging.getLogger(__name__)
 
@@ -36,9 +36,7 @@ def read_labelled(
 
 def _held_out(model: Any, rows: dict[str, list[Any]], path: str, fingerprint: str) -> Any:
     """Leaves out the test rows that the model saw in training, where it can tell."""
-    needed = {"morphology": {"form", "lemma", "features"}, "parsing": {"words", "phrases"}}
-    if not needed.get(model.task, set()) <= rows.keys():
-        raise ZooError(f"{path} is not a corpus for {model.task}.")
+    check_columns(model.task, rows, path)
     if model.holds_out(fingerprint):
         return rows
     if (unseen := model.unseen(rows)) is None:

@@ -124,7 +124,7 @@ def _apply(cli: ZooCLI) -> str:
     options = dict(cli.config_init.trainer)
     options["logger"] = options["logger"] or False
     trainer = Trainer(**options)
-    data.use_facts(model.data_facts())
+    model.open_corpus(data)
     if command == "predict":
         batches = trainer.predict(model, datamodule=data, return_predictions=True) or []
         output = json_lines(result.to_dict() for batch in batches for result in batch)

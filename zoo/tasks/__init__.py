@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
+from zoo.io.errors import ZooError
 from zoo.tasks import morphology, parsing, table
 
 Rows = Mapping[str, Sequence[Any]]  # plain rows, column by column
@@ -16,6 +17,12 @@ HEADLINES: list[tuple[str, str]] = [pair for task in _TASKS.values() for pair in
 def is_count(metric: str) -> bool:
     """Tells whether the metric is the number of items that were scored."""
     return metric.endswith(tuple(UNITS.values()))
+
+
+def check_columns(task: str, rows: Rows, source: str) -> None:
+    """Refuses the rows of another task."""
+    if missing := getattr(_TASKS.get(task), "COLUMNS", set()) - rows.keys():
+        raise ZooError(f"{source} is not a corpus for {task}: it has no column {min(missing)!r}.")
 
 
 def count_rows(rows: Rows) -> int:

@@ -113,7 +113,7 @@ class _Run:
         self.model, self.data, self.folder, self.options = model, data, folder, options
         if isinstance(card.get("examples"), str):
             card["examples"] = [card["examples"]]
-        data.use_facts(model.data_facts())
+        model.open_corpus(data)
         self.is_fine_tuning = model.is_trained
         self.test_rows, self.held_out = self._unseen("test"), self._unseen("validation", "test")
         self.card, self.before, start = data.card | card, {}, None

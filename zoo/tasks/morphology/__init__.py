@@ -1,6 +1,7 @@
 """A word goes in, and its lemma and features come out."""
 
 UNIT = "forms"  # what its scores count
+COLUMNS = {"form", "lemma", "features"}  # what its labelled rows must have
 # A list of models shows the first of these pairs that a model has.
 HEADLINES = [
     ("known_lemma_accuracy", "new_lemma_accuracy"),

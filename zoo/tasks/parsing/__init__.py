@@ -1,6 +1,7 @@
 """A sentence goes in, and its phrases, clauses and roles come out."""
 
 UNIT = "sentences"  # what its scores count
+COLUMNS = {"words", "phrases"}  # what its labelled rows must have
 # A list of models shows the first of these pairs that a model has.
 HEADLINES = [("role_f1", "phrase_f1")]
 MEANINGS = {
