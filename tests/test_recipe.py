@@ -1,5 +1,6 @@
 """`zoo.training.fit`, and what the CLI adds to it."""
 
+import logging
 import sys
 from pathlib import Path
 
@@ -7,15 +8,17 @@ import pytest
 import toy
 from hypothesis import given
 from hypothesis import strategies as st
-from pytorch_lightning import Callback
+from pytorch_lightning import Callback, Trainer
 from pytorch_lightning.utilities.exceptions import SIGTERMException
+from torch.utils.data import DataLoader
 
 from datamodules.artificial.datamodule import ArtificialDataModule
 from datamodules.unimorph.datamodule import UniMorphDataModule
-from zoo import load
+from zoo import ZooError, load
 from zoo.mcnam import Analyser, GatedLearner
 from zoo.tasks.scores import explain, wilson
 from zoo.training import fit
+from zoo.training.quiet import quiet_lightning
 
 
 def weights(folder):
@@ -42,10 +45,38 @@ def test_a_stopped_run_leaves_a_checkpoint_and_resumes(epoch, tmp_path, caplog, 
     def run(name, **options):
         return fit(GatedLearner(), ArtificialDataModule(), tmp_path / name, max_epochs=4, **options)
 
+    monkeypatch.setattr(logging.getLogger("zoo"), "handlers", [caplog.handler])
     with pytest.raises(SystemExit) as stop:
-        run("stopped", callbacks=[Stop()])
+        run("stopped", callbacks=[Stop()], overwrite=True)
+    assert "--resume" in caplog.text and "without --overwrite" in caplog.text
     assert stop.value.code == 143 and load(tmp_path / "stopped/training/split.ckpt")
     assert weights(run("stopped", resume=True).folder) == weights(run("whole").folder)
+
+
+def test_a_second_fit_of_one_object_is_that_of_its_saved_copy(tmp_path):
+    file = toy.write(tmp_path / "rows.tsv", toy.rows(toy.lemmas(20)))
+
+    def run(model, name):
+        return fit(model, UniMorphDataModule(file), tmp_path / name, finish=1, max_epochs=2).folder
+
+    saved = load(run(model := Analyser(), "first"))
+    assert "Gasser" in saved.card["citation"]
+    assert weights(run(model, "second")) == weights(run(saved, "copy"))
+
+
+def test_a_checkpoint_claims_no_test_rows_that_the_first_model_saw(zoo, fit_toy):
+    assert zoo(*fit_toy, "--trainer.max_epochs=1", "--output=first").code == 0
+    config = "--config=first/training/config.yaml"
+    assert zoo("fit", config, "--start=first", "--output=second").code == 0
+    assert "may have been" in zoo("test", config, "--ckpt_path=second/training/split.ckpt").err
+
+
+def test_a_loaded_model_is_prepared_before_a_users_loader_can_make_it_forget():
+    rows = [{"form": "tomissa", "lemma": "tomi", "features": ["N", "IN+ESS", "SG"]}]
+    with pytest.raises(ZooError, match="build_vocabulary"), quiet_lightning():
+        Trainer(max_epochs=1, barebones=True).fit(
+            load("mcnam-fin"), DataLoader(rows, collate_fn=list)
+        )
 
 
 def test_several_files_are_all_read(zoo):

@@ -48,7 +48,7 @@ class Model(LightningModule):
         self.history: dict[str, list[dict[str, Any]]] = {}
         self.is_trained = False
         self.loaded_from: Path | None = None  # its folder, where the card may have been edited
-        self._fingerprint: str | None = None  # of the corpus that it was last prepared for
+        self.prepared_for: str | None = None  # the fingerprint of the corpus that it is learning
 
     # What each family of models supplies.
 
@@ -128,9 +128,9 @@ class Model(LightningModule):
         if not self.hparams["seed"] and (seed := global_seed()):
             self.use_seed(seed)
         self.open_corpus(corpus)
-        if self.is_trained and corpus.fingerprint != self._fingerprint:
+        if self.is_trained and corpus.fingerprint != self.prepared_for:
             self.prepare_fine_tuning(corpus)
-        self._fingerprint = corpus.fingerprint
+        self.prepared_for = corpus.fingerprint
         self.build_for(corpus)
 
     def holds_out(self, fingerprint: str) -> bool:
@@ -168,6 +168,11 @@ class Model(LightningModule):
             isinstance(cells[0], tuple | torch.Tensor) for cells in batch.values() if len(cells)
         ):
             raise ZooError("A batch must hold plain rows: give the DataLoader collate_fn=list.")
+        if self.trainer.training and self.is_trained and self.prepared_for is None:
+            raise ZooError(
+                "Call model.build_vocabulary(rows) first, so that the model has room for the new "
+                "rows and keeps what it knows."
+            )
         split = "train" if self.trainer.training else "test"
         examples = self.encode(batch, "predict" if self.trainer.predicting else split)
         return examples[list(range(len(examples)))]
@@ -264,11 +269,11 @@ class Model(LightningModule):
         }
 
     def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
-        checkpoint["zoo"], checkpoint["corpus"] = self.description(), self._fingerprint
+        checkpoint["zoo"], checkpoint["corpus"] = self.description(), self.prepared_for
 
     def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
         self.history = checkpoint.get("zoo", {}).get("history", {})
-        self.is_trained, self._fingerprint = True, self._fingerprint or checkpoint.get("corpus")
+        self.is_trained, self.prepared_for = True, self.prepared_for or checkpoint.get("corpus")
 
     def folder_files(self, name: str) -> dict[str, bytes]:
         """Returns the content of the model folder. The card calls the model `name`."""

@@ -17,6 +17,8 @@ _MAIN_SCORES = ("role_f1", "mcc", "r2", "accuracy")  # a model reports the first
 
 def with_settings(model: Model, changes: dict[str, Any]) -> Model:
     """Returns the model with other hyperparameters, and the same weights."""
+    if changes.get("vocabulary", {}) is None:  # as in every config that `zoo fit` saves
+        changes = changes | {"vocabulary": model.hparams["vocabulary"]}
     if not changes:
         return model
     # Its own settings must not pass through the config parser, which imports what they name.

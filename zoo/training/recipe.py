@@ -14,7 +14,7 @@ from datamodules.base import CorpusDataModule
 from zoo.configs import read_config
 from zoo.io.errors import ZooError
 from zoo.model import Model
-from zoo.pretrained.card import further_card
+from zoo.pretrained.card import further_card, passed_on
 from zoo.registry import stock_kind
 from zoo.runtime.threads import one_core_each
 from zoo.tasks import Rows, count_rows
@@ -67,14 +67,9 @@ def fit(
         trainer: Arguments of Lightning's Trainer. By default it uses the CPU, and the number of
             epochs follows from the size of the data.
     """
-    if finish is None:
-        kind = stock_kind(type(model))
-        usual = read_config(kind.config) if kind else {}
-        facts = usual.get("card", {})
-        card = {key: facts[key] for key in ("citation", "limits") if key in facts} | {
-            **(card or {})
-        }
-        finish = usual.get("finish", 0)
+    usual = read_config(kind.config) if (kind := stock_kind(type(model))) else {}
+    finish = usual.get("finish", 0) if finish is None else finish
+    card = passed_on([usual.get("card", {})], ("citation", "limits")) | dict(card or {})
     options: dict[str, Any] = {"accelerator": "cpu", "devices": 1}
     options |= {name: value for name, value in trainer.items() if value is not None}
     with quiet_lightning(), one_core_each():
@@ -85,14 +80,15 @@ def fit(
         protected = [*inputs, *data.input_files, *data.origin.files]
         with RunFolder(output, overwrite, resume, protected) as folder:
             try:
-                run = _Run(model, data, folder, options, dict(card or {}))
+                run = _Run(model, data, folder, options, card)
                 checkpoints = folder.checkpoints() if resume else []
                 return run.complete(finish, checkpoints, ckpt_path, config)
             except (KeyboardInterrupt, SystemExit) as stop:
                 log.warning(
                     "Stopped before the model was saved. To carry on, run the same command with "
-                    "--resume --output %s",
+                    "--resume --output %s%s",
                     shlex.quote(str(folder.path)),
+                    ", and without --overwrite" * overwrite,
                 )
                 if isinstance(stop, SystemExit) and not stop.code:  # Lightning's, on SIGTERM
                     raise SystemExit(143) from None
@@ -123,7 +119,9 @@ class _Run:
             if not model.holds_out(data.fingerprint) and model.unseen(data.rows("test")) is None:
                 self.card["overlap_unknown"] = True
             self.card = further_card(model.card, self.card)
-        self.card |= {"data": data.describe(), "split": data.fingerprint}
+        self.card["data"] = data.describe()
+        if count_rows(self.test_rows or {}) == data.size("test"):
+            self.card["split"] = data.fingerprint  # which says that these test rows are held out
         model.build_vocabulary(data)  # before the Trainer, whose spawned processes return weights
         self.identity = identify(model, data, start)
         self.epochs: int = options.get("max_epochs", model.suggested_epochs(data))
@@ -154,7 +152,8 @@ class _Run:
         if self.is_fine_tuning:
             after = fine_tuning.scores_after(model, data.rows("train"))
             self.card["fine_tuning"] = _rounded(self.before | after)
-        model.card = self.card
+        # From here on the model is like a loaded one, and any further fit is a fine-tuning.
+        model.card, model.is_trained, model.prepared_for = self.card, True, None
         self.folder.save_model(model.eval())
         log.info("Saved the model in %s", self.folder.path)
         scores = self.card.get("metrics", {}) | self.card.get("fine_tuning", {})
@@ -178,7 +177,6 @@ class _Run:
     def _measure(self, may_calibrate: bool) -> None:
         count = count_rows(self.test_rows or {})
         if count < self.data.size("test"):
-            del self.card["split"]
             if count:
                 log.info("Scoring the %d test rows that the first model had not seen.", count)
             else:
