@@ -166,6 +166,13 @@ def test_a_refused_card_leaves_no_repo(refused, hub, pushing, header):
     assert refused(*push) and key not in hub.repos
 
 
+def test_a_model_pushes_the_card_that_was_edited_after_it_was_saved(zoo, hub):
+    (model := load(NAME)).save_pretrained("mine")
+    card = add_to_card(b"Added after saving")
+    model.push_to_hub("me/saved")
+    assert hub.repos["model", "me/saved"].files["README.md"] == card
+
+
 def test_an_edited_card_is_not_passed_on_to_another_model(zoo, hub):
     load(NAME).save_pretrained("mine")
     add_to_card(b"About the first model")

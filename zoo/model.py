@@ -47,7 +47,7 @@ class Model(LightningModule):
         self.card: dict[str, Any] = {}
         self.history: dict[str, list[dict[str, Any]]] = {}
         self.is_trained = False
-        self.loaded_from: Path | None = None  # its folder, where the card may have been edited
+        self.saved_in: Path | None = None  # its folder, where the card may have been edited
         self.prepared_for: str | None = None  # the fingerprint of the corpus that it is learning
 
     # What each family of models supplies.
@@ -286,7 +286,7 @@ class Model(LightningModule):
     def save_pretrained(self, directory: str | PathLike[str]) -> None:
         """Writes a folder that `load` opens. A model already there is replaced, all or nothing."""
         with folder.ModelFolder(directory) as output:
-            output.write(output.model_files(self))
+            output.save_model(self)
 
     @rank_zero_only
     def push_to_hub(
@@ -299,7 +299,7 @@ class Model(LightningModule):
         from zoo.io.hub import upload
         from zoo.pretrained.hub import MODEL, edited_card
 
-        card = edited_card(self.loaded_from, self.card)
+        card = edited_card(self.saved_in, self.card)
         return upload(MODEL, self.folder_files(repo_id), card, repo_id, private, token, force)
 
     def copy_old_weights(self, learned: Mapping[str, torch.Tensor]) -> None:

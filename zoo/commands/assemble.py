@@ -28,6 +28,6 @@ def main(options: Namespace) -> int:
     with ModelFolder(options.output, inputs=options.parts) as output:
         if holds_model(output.path) and not options.overwrite:
             raise ZooError(f"{output.path} already holds a model. Add --overwrite to replace it.")
-        output.write(output.model_files(parser))
+        output.save_model(parser)
     log.info("Saved the model in %s", output.path)
     return 0

@@ -117,5 +117,9 @@ class ModelFolder(OutputFolder):
                     "saving would replace it. Choose another folder."
                 ) from None
 
+    def save_model(self, model: Any) -> None:
+        self.write(self.model_files(model))
+        model.saved_in = self.path.resolve()
+
     def model_files(self, model: Any) -> dict[str, bytes]:
         return model.folder_files(model.card.get("name") or self.path.resolve().name)

@@ -26,7 +26,7 @@ def load_path(path: Path) -> Model:
     except SafetensorError as error:
         raise ZooError(f"{file} is damaged or cut short: {error}") from None
     model = build(config, weights, file)
-    model.loaded_from = path.resolve()
+    model.saved_in = path.resolve()
     return model
 
 

@@ -124,7 +124,7 @@ class RunFolder(RunOutput):
 
     def save_model(self, model: Any) -> None:
         if _is_first():
-            self.write(self.model_files(model))
+            super().save_model(model)
             self.remove(self.replaceable(self.matching(f"{_REPLACED}/**/*")))
 
     def _logs(self) -> list[str]:
