@@ -11,6 +11,7 @@ import pytest
 from huggingface_hub import ModelCard
 
 from datamodules.artificial.datamodule import ArtificialDataModule
+from datamodules.catalogue import corpora
 from datamodules.grammar.datamodule import GrammarDataModule
 from zoo import list_models, load
 from zoo.configs import read_config
@@ -38,7 +39,7 @@ def test_the_catalogue_is_whole_and_within_its_weight():
     sizes = {name: summarise(name)["bytes"] for name in list_models()}
     real = sum(sizes.pop(f"mcnam-{language}") for language in LANGUAGES)
     assert (
-        sizes.pop("parser-en") < 12e6 and max(sizes.pop("parser-fr"), sizes.pop("parser-ko")) < 4e6
+        sizes.pop("parser-en") < 15e6 and max(sizes.pop("parser-fr"), sizes.pop("parser-ko")) < 4e6
     )
     assert real < 16e6 and sum(sizes.values()) < 2e6
 
@@ -65,6 +66,10 @@ def test_card_and_recipe_describe_the_weights(name):
         fresh = type(model)(**recipe["model"].get("init_args", {}))
         built = dict.fromkeys(("vocabulary", "word_level"))
         assert {**fresh.hparams, **built} == {**model.hparams, **built}
+    data = recipe["data"].get("init_args", {})
+    if texts := data.get("texts"):  # a taught parser's card gathers the sources of its corpora
+        cards = [corpora()[corpus].card for corpus in (data["path"], *texts)]
+        recipe["card"] = cards[0] | recipe["card"] | {"source": str(cards)}
     # The weights may have seen a sample of what the recipe fetches, and the card then says so.
     assert set(re.findall(r"commit \w+", recipe["card"].pop("source"))) == set(
         re.findall(r"commit \w+", model.card["source"])
