@@ -30,6 +30,8 @@ def core_roles(name, text):
             "attacked": "reporter who",
             "admitted": "senator error",
         },
+        "Which bag did the porter carry?": {"carry": "porter bag"},
+        "While the boy ate the dog from next door barked.": {"ate": "boy -", "barked": "dog -"},
         "uh the the waiter um brought our soup": {"brought": "waiter soup"},
         "She didn't open it. We closed the shop!": {"open": "She it", "closed": "We shop"},
     }.items(),
@@ -59,6 +61,7 @@ def test_a_stream_expects_a_patient_and_takes_contractions_whole():
 
 def test_french_and_korean():
     assert core_roles("parser-fr", "vous prenez la première rue") == {"prenez": "vous rue"}
+    assert core_roles("parser-fr", "Le vélo a été volé par un voisin.") == {"volé": "voisin vélo"}
     assert core_roles("parser-ko", "학생이 책을 읽었다.") == {"읽었다": "학생이 책을"}
 
 

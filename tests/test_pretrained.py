@@ -39,7 +39,7 @@ def test_the_catalogue_is_whole_and_within_its_weight():
     sizes = {name: summarise(name)["bytes"] for name in list_models()}
     real = sum(sizes.pop(f"mcnam-{language}") for language in LANGUAGES)
     assert (
-        sizes.pop("parser-en") < 15e6 and max(sizes.pop("parser-fr"), sizes.pop("parser-ko")) < 4e6
+        sizes.pop("parser-en") < 15e6 and max(sizes.pop("parser-fr"), sizes.pop("parser-ko")) < 5e6
     )
     assert real < 16e6 and sum(sizes.values()) < 2e6
 

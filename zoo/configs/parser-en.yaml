@@ -1,5 +1,5 @@
 # This needs the `teacher` extra. Where the CPU has bfloat16 (AVX-512 BF16 or AMX), add
-# --trainer.precision bf16-mixed, which saves a third of the time.
+# --trainer.precision bf16-mixed.
 extends: parser-treebank
 model:
   word_level: {features: 12000, vectors: sentence-transformers/all-MiniLM-L6-v2}
