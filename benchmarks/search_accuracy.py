@@ -1,16 +1,15 @@
-"""The default search beside Optuna over MLPs, at equal CPU time, and beside gradient boosting.
+"""A search of categories beside Optuna over MLPs, at equal CPU time, and beside boosting.
 
 python benchmarks/search_accuracy.py TASK [SPLITS]
 
-TASK is korean, wine, breast_cancer, digits, or a folder with MegaAcceptability's train.tsv and
-dev.tsv. All get the same encoded rows, choose on validation rows, and are refitted with those.
+TASK is korean, or a folder with MegaAcceptability's train.tsv and dev.tsv. All get the same
+encoded rows, choose on validation rows, and are refitted with those.
 """
 
 import sys
 import time
 import warnings
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import neat
@@ -18,7 +17,6 @@ import numpy as np
 import optuna
 import torch
 from scipy.sparse import csr_matrix
-from sklearn import datasets
 from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.metrics import log_loss, matthews_corrcoef
 from sklearn.neural_network import MLPClassifier
@@ -32,14 +30,10 @@ from zoo.nas.examples import Examples
 from zoo.tasks.table.scores import mcc
 
 
-def corpus(task: str, seed: int, scratch: str) -> Any:
+def corpus(task: str, seed: int) -> Any:
     if task == "korean":
         return WordOrderDataModule(seed=seed)
-    if Path(task).is_dir():
-        return TableDataModule(f"{task}/train.tsv", features="verb,frame", test=0, seed=seed)
-    frame = getattr(datasets, f"load_{task}")(as_frame=True).frame
-    frame.to_csv(path := f"{scratch}/{task}.csv", index=False)
-    return TableDataModule(path, "target", seed=seed)
+    return TableDataModule(f"{task}/train.tsv", features="verb,frame", test=0, seed=seed)
 
 
 def matrix(examples: Examples, inputs: int) -> tuple[Any, np.ndarray]:
@@ -106,9 +100,11 @@ def evolved_by_neat(
 
 
 def contest(task: str, seed: int) -> list[float]:
-    with TemporaryDirectory() as scratch:
-        data = corpus(task, seed, scratch)
-        search, start = Search(data, Settings(seed=seed)), time.process_time()
+    data = corpus(task, seed)
+    judged = data.size("train", "validation") if task == "korean" else data.size("validation")
+    cost = 0.25 / judged**0.5
+    settings = Settings(40, 15, size_cost=cost, screening=1, calibrated=False, seed=seed)
+    search, start = Search(data, settings), time.process_time()
     ours = search.run()
     seconds = time.process_time() - start
     test = data.rows("test") if data.size("test") else read_labelled(ours, f"{task}/dev.tsv")

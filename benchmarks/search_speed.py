@@ -74,11 +74,12 @@ def main() -> None:
     torch.set_num_threads(1)
     data, small = WordOrderDataModule(), Genome.chain((5,)).to_dict()
     common = {"population": 50, "generations": 30, "steps": STEPS, "batch_size": ROWS, "folds": 1}
+    common |= {"screening": 1, "calibrated": False, "size_cost": 0.25 / 384**0.5}
     rates = {"mutation": 0.05, "cross_over": 0.05, "non_disjunction": 0.1, "training_genes": False}
     print("| Search | Candidates | Ours, ms each | Plain, ms each | Ratio |\n" + "| --- " * 5 + "|")
     for title, settings in {
         "The paper's start and rates": {"start": small, **rates},
-        "Our defaults": {},
+        "Random starts, at our rates": {},
     }.items():
         search, start = Search(data, Settings(**common, **settings)), time.process_time()
         list(search.generations())
