@@ -170,7 +170,7 @@ def test_further_training_reads_columns_as_the_net_does_and_claims_no_seen_rows(
     further = "fit", *data, "--output", "out", "--overwrite", "--model.start"
     assert "is an input" in refused(*further, "out")
     load("out").save_pretrained("found")
-    assert zoo(*further, "found").code == 0
+    assert zoo(*further, "found", "--trainer.max_epochs", 10).code == 0
     assert "metrics" not in load("out").card
     assert float(zoo("test", *data, "--ckpt_path", "out").out.split()[1]) > 0.7
     assert "not the search's own" in refused(*search.arguments("out", "--resume"))
