@@ -79,7 +79,7 @@ def main() -> None:
     print("| Search | Candidates | Ours, ms each | Plain, ms each | Ratio |\n" + "| --- " * 5 + "|")
     for title, settings in {
         "The paper's start and rates": {"start": small, **rates},
-        "Random starts, at our rates": {},
+        "From random starts, at our rates": {},
     }.items():
         search, start = Search(data, Settings(**common, **settings)), time.process_time()
         list(search.generations())

@@ -1,9 +1,9 @@
 """The default search beside scikit-learn's default gradient boosting, on public tables.
 
-python benchmarks/search_tables.py FOLDER SPLITS [TABLE ...]
+python benchmarks/search_tables.py TABLES SPLITS [TABLE ...]
 
-FOLDER has the files that are named below. Both learn from the training and validation rows, and
-both choose how far to favour rare classes by the same rule on the same folds.
+TABLES is a folder with the files named below. Both learn from the training and validation rows,
+and both choose how far to favour rare classes by the same rule on the same folds.
 """
 
 import logging
