@@ -164,6 +164,7 @@ card: {limits: "One: a note."}
         ("--trainer.max_epoch5 2", "Did you mean 'max_epochs'"),
         ("--trainer.val_check_interval 5000 --output out", "val_check_interval"),
         ("--trainer.max_epochs many", "trainer.max_epochs: Expected"),
+        ("--card.name [a,b]", "card's name cannot be"),
         ("--data.test 0.9", "at most 0.45"),
         ("--trainer.accelerator abacus", "abacus"),
         ("--model.lr 1e9 --trainer.max_epochs 2", "diverged"),

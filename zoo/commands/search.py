@@ -18,6 +18,7 @@ from zoo.commands.stopping import stoppable
 from zoo.io.errors import ZooError
 from zoo.io.files import Inputs
 from zoo.nas import Search, Settings
+from zoo.pretrained.folder import given_card
 
 log = logging.getLogger(__name__)
 
@@ -49,9 +50,8 @@ def main(arguments: Sequence[str]) -> int:
         _restore_earlier_defaults(options, saved)
     settings = Settings(**options.search.as_dict(), seed=options.seed)
     data = parser.instantiate_data(options)
-    if isinstance(options.card.get("examples"), str):
-        options.card["examples"] = [options.card["examples"]]
-    card = {**data.card, **options.card, "command": configs.command_line(["search"], arguments[1:])}
+    card = data.card | given_card(options.card)
+    card["command"] = configs.command_line(["search"], arguments[1:])
     inputs: Inputs = [*given.input_paths(options), *data.input_files, *data.origin.files]
     folder = SearchFolder(options.output, options.overwrite, options.resume, inputs)
     again = "with --resume in place of --overwrite" if options.overwrite else "with --resume"

@@ -67,16 +67,30 @@ def check_config(config: Any, source: object) -> dict[str, Any]:
         )
     if version is None or not all(isinstance(config.get(k), kind) for k, kind in fields.items()):
         raise ZooError(f"{source} does not describe a connectionist-zoo model.")
-    card = config["card"]
-    if not all(isinstance(card.get(key, kind()), kind) for key, kind in _CARD_TYPES.items()) or any(
-        not isinstance(value, int | float)
-        for key in _SCORES
-        for value in card.get(key, {}).values()
-    ):
+    if _faulty_key(config["card"]):
         raise ZooError(f"{source} has a damaged card.")
     if not isinstance(config.get("history", {}), dict):
         raise ZooError(f"{source} has a damaged history.")
     return config
+
+
+def given_card(facts: Mapping[str, Any]) -> dict[str, Any]:
+    """Checks a user's facts before training, so that the saved model will load."""
+    card = dict(facts)
+    if isinstance(card.get("examples"), str):
+        card["examples"] = [card["examples"]]
+    if key := _faulty_key(card):
+        raise ZooError(f"The card's {key} cannot be {card[key]!r}.")
+    return card
+
+
+def _faulty_key(card: Mapping[str, Any]) -> str | None:
+    for key, kind in _CARD_TYPES.items():
+        if not isinstance(fact := card.get(key, kind()), kind):
+            return key
+        if key in _SCORES and not all(isinstance(score, int | float) for score in fact.values()):
+            return key
+    return None
 
 
 def serialise(config: dict[str, Any], weights: Mapping[str, Tensor], card: str) -> dict[str, bytes]:

@@ -15,6 +15,7 @@ from zoo.configs import read_config
 from zoo.io.errors import ZooError
 from zoo.model import Model
 from zoo.pretrained.card import further_card, passed_on
+from zoo.pretrained.folder import given_card
 from zoo.registry import stock_kind
 from zoo.runtime.threads import one_core_each
 from zoo.tasks import Rows, count_rows
@@ -69,7 +70,7 @@ def fit(
     """
     usual = read_config(kind.config) if (kind := stock_kind(type(model))) else {}
     finish = usual.get("finish", 0) if finish is None else finish
-    card = passed_on([usual.get("card", {})], ("citation", "limits")) | dict(card or {})
+    card = passed_on([usual.get("card", {})], ("citation", "limits")) | given_card(card or {})
     options: dict[str, Any] = {"accelerator": "cpu", "devices": 1}
     options |= {name: value for name, value in trainer.items() if value is not None}
     with quiet_lightning(), one_core_each():
@@ -107,8 +108,6 @@ class _Run:
         card: dict[str, Any],
     ) -> None:
         self.model, self.data, self.folder, self.options = model, data, folder, options
-        if isinstance(card.get("examples"), str):
-            card["examples"] = [card["examples"]]
         model.open_corpus(data)
         self.is_fine_tuning = model.is_trained
         self.test_rows, self.held_out = self._unseen("test"), self._unseen("validation", "test")
