@@ -30,6 +30,12 @@ def test_a_paper_model_keeps_its_modules_for_another_language(zoo):
     assert new.core.layers[0].input.allclose(old.core.layers[0].input, atol=1e-3)
 
 
+def test_a_paper_model_goes_on_with_its_own_language(zoo):
+    assert zoo("fit", "--start=mcnam-v2-prefix", "--trainer.max_epochs=1", "--output=m").code == 0
+    assert load("m").generated_language == load("mcnam-v2-prefix").generated_language
+    assert "before_accuracy" in load("m").card["fine_tuning"]
+
+
 def test_a_parser_keeps_what_it_knew_and_its_credit(zoo, treebank_file):
     data = "--data.path", treebank_file, "--trainer.max_epochs", 1, "--finish", 0
     assert zoo("fit", "--start", "parser-fr", *data, "--output", "m").code == 0

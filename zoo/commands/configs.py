@@ -65,6 +65,12 @@ class ConfigArguments:
                 paths += [Path(name) for name in names if isinstance(name, str)]
         return paths
 
+    def use_language(self, language: str) -> None:
+        """Makes a generated language, such as "suffix/3", the data, if no other is given."""
+        rule, _, seed = language.partition("/")
+        if seed.isdecimal() and not (self.configs or self.has_other_rows):
+            self.options[:0] = f"--data.rules={rule}", f"--data.seed={seed}"
+
     def use_model(self, class_path: str, config: str | None) -> None:
         """Puts this class in place of the bundled configs' models. `config` is the default."""
         if not self.configs and config is not None:

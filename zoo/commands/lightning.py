@@ -67,6 +67,7 @@ class ZooCLI(LightningCLI):
     def parse_arguments(self, parser: LightningArgumentParser, args: Any) -> None:
         if self.start is not None:
             cls, kind = type(self.start), stock_kind(type(self.start))
+            self.arguments.use_language(getattr(self.start, "generated_language", ""))
             self.arguments.use_model(f"{cls.__module__}.{cls.__qualname__}", kind and kind.config)
         elif (
             self.arguments.settings.keys() & {"data", "model"} == {"data"} and not self._sets_model
