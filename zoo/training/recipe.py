@@ -61,7 +61,7 @@ def fit(
             The default is that of the model's bundled config, and 0 keeps the measured weights.
         card: Facts for the model card, such as `license`, `credit` and `summary`.
         overwrite: Replace the model in `output`.
-        resume: Carry on from the last checkpoint in `output`.
+        resume: Carry on from the last checkpoint in `output`. Make or load the model anew for this.
         ckpt_path: Carry on from this checkpoint of an earlier `fit`.
         config: The text of a config, to keep beside the logs.
         inputs: Other files than the data's, which the run must not replace.
@@ -95,7 +95,8 @@ def fit(
                     raise SystemExit(143) from None
                 raise
             finally:
-                data.all_rows = False
+                # From here on the model is like a loaded one, so a further fit is a fine-tuning.
+                data.all_rows, model.prepared_for = False, None
 
 
 class _Run:
@@ -151,8 +152,8 @@ class _Run:
         if self.is_fine_tuning:
             after = fine_tuning.scores_after(model, data.rows("train"))
             self.card["fine_tuning"] = _rounded(self.before | after)
-        # From here on the model is like a loaded one, and any further fit is a fine-tuning.
-        model.card, model.is_trained, model.prepared_for = self.card, True, None
+            log.info("The learned_ score comes from training rows, so it is no test.")
+        model.card, model.is_trained = self.card, True
         self.folder.save_model(model.eval())
         log.info("Saved the model in %s", self.folder.path)
         scores = self.card.get("metrics", {}) | self.card.get("fine_tuning", {})
