@@ -21,7 +21,8 @@ def is_count(metric: str) -> bool:
 
 def check_columns(task: str, rows: Rows, source: str) -> None:
     """Refuses the rows of another task."""
-    if missing := getattr(_TASKS.get(task), "COLUMNS", set()) - rows.keys():
+    needed: set[str] = getattr(_TASKS.get(task), "COLUMNS", set())
+    if missing := needed - rows.keys():
         raise ZooError(f"{source} is not a corpus for {task}: it has no column {min(missing)!r}.")
 
 
