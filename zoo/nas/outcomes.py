@@ -32,6 +32,7 @@ class Classes:
         at_most(MAX_CLASSES, len(self.labels), "classes")
         self.outputs = len(self.labels) if len(self.labels) > 2 else 1
         self._categories = Categories(self.labels, bool(case_twins(self.labels)))
+        self._results: dict[int, Judgement] = {}
         self.constant_guess = np.log(self.priors / self.priors[0])[None, -self.outputs :]
 
     @staticmethod
@@ -89,14 +90,20 @@ class Classes:
         """Returns the likeliest class of each row, with all probabilities to four decimals."""
         odds = np.exp(logits - logits.max(1, keepdims=True))
         probabilities, choices = (odds / odds.sum(1, keepdims=True)).round(4), logits.argmax(1)
+        if self.outputs > 1:
+            return list(map(self._judgement, choices.tolist(), probabilities.tolist()))
         # Equal answers share one result: many new objects would keep the garbage collector busy.
-        keys = probabilities[:, 1] + choices if self.outputs == 1 else np.arange(len(choices))
-        _, firsts, places = np.unique(keys, return_index=True, return_inverse=True)
-        results = [
-            Judgement(self.labels[n], row[n], None, (), dict(zip(self.labels, row, strict=True)))
-            for n, row in zip(choices[firsts].tolist(), probabilities[firsts].tolist(), strict=True)
-        ]
-        return list(map(results.__getitem__, places.tolist()))
+        keys = (2 * np.rint(probabilities[:, 1] * 10_000).astype(int) + choices).tolist()
+        if new := set(keys).difference(self._results):
+            rows = dict(zip(keys, range(len(keys)), strict=True))
+            for key in new:
+                row = rows[key]
+                self._results[key] = self._judgement(choices[row], probabilities[row].tolist())
+        return list(map(self._results.__getitem__, keys))
+
+    def _judgement(self, choice: int, probabilities: list[float]) -> Judgement:
+        by_class = dict(zip(self.labels, probabilities, strict=True))
+        return Judgement(self.labels[choice], probabilities[choice], None, (), by_class)
 
     def refusal(self, error: str, unknown: tuple[UnknownValue, ...] = ()) -> Judgement:
         return Judgement(None, None, error, unknown)
