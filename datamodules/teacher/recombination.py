@@ -22,8 +22,22 @@ from datamodules.teacher.pieces import Piece
 from datamodules.treebank.tree import Word
 
 _COORDINATORS = ("and", "and", "and", "but")
-_SUBORDINATORS = ("while", "when", "after", "before", "as", "because", "if", "although", "since")
-_SUBORDINATORS += ("once", "until", "though", "whenever", "unless")
+_SUBORDINATORS = (
+    "while",
+    "when",
+    "after",
+    "before",
+    "as",
+    "because",
+    "if",
+    "although",
+    "since",
+    "once",
+    "until",
+    "though",
+    "whenever",
+    "unless",
+)
 _FILLERS = ("like", "like", "like", "you know", "i mean", "well", "uh", "um like")
 _CORRECTIONS = ("no", "no wait", "i mean", "sorry", "no sorry", "uh no", "or rather", "wait")
 

@@ -74,6 +74,8 @@ def role_bands(chart: Chart, reach: Sequence[int]) -> tuple[Band, Band]:
 
 def later_phrases(chart: Chart, count: int) -> np.ndarray:
     """Returns the next phrases after each, [phrases, count]. They count from 1, and 0 is none."""
+    if not count:  # most subnets have no foresight, and a stream is in a hurry
+        return chart.links[:, :0]
     numbers = np.arange(len(chart.links))[:, None] + np.arange(2, 2 + count)
     return numbers * (numbers <= chart.stop[:, None])
 

@@ -35,4 +35,4 @@ class Foresight(nn.Module):
         keys, values = offered.tensor_split([KEY], 3)  # [phrases, later, heads, any]
         weights = (keys * queries.unflatten(1, (1, HEADS, KEY))).sum(3, True).softmax(1)
         hidden = (weights * values).sum(1).flatten(1).add_(selves).relu_()
-        return others + self.out(hidden)
+        return torch.addmm(others, hidden, self.out.weight.T)
