@@ -7,7 +7,7 @@ import numpy as np
 from zoo.parser.codec import softmax
 from zoo.parser.pipeline import Stage
 from zoo.parser.real.bands import Band, anchor_band, clause_band, later_phrases, role_bands
-from zoo.parser.real.chart import ANCHOR, HOST, MODIFIES, RELATION, RELATIONS, ROLES, Chart
+from zoo.parser.real.chart import ANCHOR, HEAD, HOST, MODIFIES, RELATION, RELATIONS, ROLES, Chart
 from zoo.parser.real.codec import ahead_of_last_words
 
 LEAST_PROBABILITY = 0.35  # of a role; below a half, since F1 gains from such guesses
@@ -32,10 +32,14 @@ class Linker:
             self.ahead = max(self.ahead, reached + stage.settings["foresight"])
 
     def features(self, hidden: Sequence[Sequence[np.ndarray]], is_ended: bool) -> Features:
-        """Returns the features of a text's last words, from each stage's hidden units there."""
+        """Returns the features of a text's last words, from each stage's hidden units there.
+
+        The Phrase level has a row for each word, and the others for each head, if there is any.
+        """
         ahead = ahead_of_last_words(len(hidden[0]), is_ended)
-        features: dict[str, np.ndarray] = {}
-        for stage, rows in zip(self.stages, hidden, strict=True):
+        (scores,) = self.stages[0].run("look", np.concatenate(hidden[0]), ahead)
+        features, ahead = {"phrase": scores}, ahead[scores.argmax(1) >= HEAD]
+        for stage, rows in zip(self.stages[1:], hidden[1:], strict=True) if len(ahead) else ():
             looked = stage.run("look", np.concatenate(rows), ahead)
             features.update(zip(stage.levels, looked, strict=True))
         return features

@@ -15,7 +15,7 @@ from zoo.parser.real.window import State, Window, slide
 from zoo.tasks.parsing.results import Expectation, Parse
 from zoo.tasks.parsing.scores import Row
 
-MAX_UNLABELLED = 8  # words that a stream reads before it labels them unasked
+MAX_UNLABELLED = 16  # words that a stream reads before it labels them unasked
 PLACE_NAMES = ("in no phrase", "before a head", "after a head", "head", "verb")
 
 
@@ -115,16 +115,15 @@ class TreebankPipeline(Pipeline):
         for (word, place), chance in np.ndenumerate(places):
             units["phrase", f"word {word + 1}", PLACE_NAMES[place]] = chance
         words = np.flatnonzero(places.argmax(1) >= HEAD)
-        heads = {level: rows[words] for level, rows in features.items()}
         chart = Chart.empty(places.argmax(1)[words], np.zeros(len(words)), len(self.roles))
-        self.linker.link(heads, chart)
+        self.linker.link(features, chart)
         names = {
             "structure": ["in the clause of"],
             "roles": [f"{role} is" for role, _ in self.roles],
             "interclause": [f"{relation} to" for relation in RELATIONS],
         }
         for level in self.linker.upper if len(words) else ():
-            band, scores = self.linker.scores(level, heads, chart)[0]
+            band, scores = self.linker.scores(level, features, chart)[0]
             # Each role chooses a phrase, but a clause chooses its host and its relation at once.
             chances = softmax(scores, 1 if level == "roles" else (1, 2))
             for (row, column, label), chance in np.ndenumerate(chances):

@@ -20,7 +20,7 @@ EARLY_PROBABILITIES = (0.85, 0.7, 0.45)
 
 class Head(NamedTuple):
     place: int
-    features: Features  # of all the words that were labelled with it
+    features: Features  # of all the heads that were labelled with it
     row: int
 
 
@@ -96,7 +96,7 @@ def slide(linker: Linker, old: Window, since: list[State]) -> Window:
     new = Window(old, [state.word or "" for state in heard], [rows[settled:] for rows in hidden])
     new.settled_places, new.open_places = places[:settled], places[settled:]
     fresh = [index for index, place in enumerate(places) if place >= HEAD]
-    heads = old.heads + tuple(Head(places[index], features, index) for index in fresh)
+    heads = old.heads + tuple(Head(places[index], features, n) for n, index in enumerate(fresh))
     if not heads:
         return new
     least = np.full(len(heads), LEAST_PROBABILITY)
