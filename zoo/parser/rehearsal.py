@@ -18,7 +18,7 @@ from zoo.tasks.parsing.scores import LEVELS, LINKED_ROLES, Row, agreement
 
 RATE_SHARE = 0.25  # of the usual learning rates
 DISTANCE_WEIGHT = 0.02  # of the squared distance from the starting weights
-FEW_WORDS, MOST_WEIGHT = 750, 10
+FEW_WORDS, MOST_WEIGHT = 750, 20
 PROBES = 300  # rows from which sentences are made up to measure what was kept
 
 
@@ -28,7 +28,7 @@ class Rehearsal:
     def __init__(self, teacher: Any, rows: Sequence[Row], weight: float) -> None:
         # More data means more steps in which to forget, so keeping must weigh more.
         size = sum(len(row["words"]) for row in rows) / FEW_WORDS
-        self.weight = weight * min(max(1, size ** (2 / 3)), MOST_WEIGHT)
+        self.weight = weight * min(max(1, size), MOST_WEIGHT)
         self.teacher, self._probe_rows = teacher.requires_grad_(False).eval(), rows[:PROBES]
         self._teachers = {subnet.part_name(): subnet for subnet in teacher.subnets()}
         clauses = chain.from_iterable(row["clauses"] for row in rows)
