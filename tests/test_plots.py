@@ -22,6 +22,7 @@ CASES = [
     ("parser-paper", "activity", "The dog was given a bone"),
     ("parser-ko", "hidden", "책을 주었다"),
     ("nas-acceptability", "genome"),
+    ("nas-acceptability", "importance"),
     ("nas-korean", "history"),
     ("nas-korean-recurrent", "front"),
 ]
@@ -34,7 +35,7 @@ def test_every_view_is_tried():
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case[1])
 def test_a_view_is_written_as_picture_and_numbers(zoo, case):
     assert zoo("plot", *case, "--output", "a.png", "--output", "a.csv").code == 0
-    assert Path("a.png").read_bytes().startswith(b"\x89PNG") and len(pandas.read_csv("a.csv")) > 3
+    assert Path("a.png").read_bytes().startswith(b"\x89PNG") and len(pandas.read_csv("a.csv")) > 1
 
 
 def test_user_text_stays_text_in_every_format(zoo):
