@@ -9,7 +9,7 @@ inputs of a prediction; the CLI's leaves out nothing. The peers follow. PATTERN 
 import re
 import subprocess
 import sys
-from itertools import cycle, islice
+from itertools import cycle, islice, product
 from pathlib import Path
 from random import Random
 from shlex import split
@@ -166,9 +166,13 @@ class Inputs:
         return [" ".join(re.findall(r"(?m)^\d+\t(.+?)\t", tree)) for tree in self.trees(count)]
 
     def items(self, count: int) -> list[str]:
-        words, frames = " ".join(self.sentences(2000)).split(), ["NP Ved that S", "NP Ved NP"]
-        verbs = cycle(filter(str.isalpha, words))
-        return ["verb,frame", *(f"{next(verbs)},{frames[n % 2]}" for n in range(count))]
+        """Pairs the verbs and frames that the net knows, since it refuses most others."""
+        from zoo.pretrained.catalogue import BUNDLED
+        from zoo.pretrained.folder import read_config
+
+        vocabulary = read_config(BUNDLED / "nas-acceptability")["hyperparameters"]["vocabulary"]
+        pairs = product(*(column["values"] for column in vocabulary["columns"]))
+        return ["verb,frame", *(f'{verb},"{frame}"' for verb, frame in islice(cycle(pairs), count))]
 
     def table(self, count: int) -> list[str]:
         rng = Random(0)
