@@ -140,9 +140,10 @@ class Model(LightningModule):
 
     def setup(self, stage: str) -> None:
         if (corpus := self.corpus) is not None:
-            self.open_corpus(corpus)
             if stage == "fit":
                 self.build_vocabulary(corpus)
+            else:
+                self.open_corpus(corpus)
             corpus.use_encoder(self.encode)
         elif not is_overridden("on_before_batch_transfer", self):
             # Set only here, because Lightning warns of this hook when there is a DataModule.

@@ -4,7 +4,6 @@ import json
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
-from difflib import get_close_matches
 from functools import cached_property
 from itertools import chain, zip_longest
 from pathlib import Path
@@ -14,7 +13,7 @@ from datamodules.bad_rows import BadRows
 from datamodules.table import read_rows, refuse_json_array
 from datamodules.tables import header
 from datamodules.tables.numbers import NumberColumn, Readings, file_mark
-from zoo.io.errors import ZooError
+from zoo.io.errors import ZooError, did_you_mean
 from zoo.io.lines import read_lines
 from zoo.io.workbooks import is_workbook
 from zoo.tasks import count_rows
@@ -42,10 +41,9 @@ class Table:
         for spelled in name, *self.columns:
             if spelled in self.columns and spelled.casefold() == name.strip().casefold():
                 return spelled
-        nearest = get_close_matches(name, self.columns, 1, 0.5)
         known = ", ".join(list(self.columns)[:20])
-        hint = f"Did you mean {nearest[0]!r}?" if nearest else f"Its columns are {known}."
-        raise ZooError(f"{self.path} has no column {name!r}. {hint}")
+        hint = did_you_mean(name, self.columns) or f" Its columns are {known}."
+        raise ZooError(f"{self.path} has no column {name!r}.{hint}")
 
     def cells(self, name: str) -> list[Any]:
         return self.columns[self.find(name)]

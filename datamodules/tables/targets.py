@@ -9,6 +9,8 @@ from typing import Any
 import numpy as np
 from scipy.stats import rankdata
 
+from zoo.tasks import count_rows
+
 MOST_CODES, SAMPLED_ROWS, SAMPLED_COLUMNS = 100, 5000, 200
 _SCALE = r"ratings?|scores?|likert|acceptability|judge?ments?|quality|grades?|counts?|stars|errors"
 _CODES = r"class|labels?|types?|category|codes?|id|group|digit|cluster|species|condition"
@@ -52,7 +54,7 @@ def _share_of_trend(numbers: list[float | None], columns: Mapping[str, list[Any]
 
     Among codes, that is about one part in their number. None means that there are no differences.
     """
-    size = len(next(iter(columns.values()), ()))
+    size = count_rows(columns)
     rows = [row for row in range(0, size, size // SAMPLED_ROWS + 1) if numbers[row] is not None]
     traits = [
         (trait - trait.mean()) / trait.std()

@@ -5,6 +5,7 @@ from datasets import Dataset, DatasetDict, Features, List, Value
 from datamodules.base import SPLITS, CorpusDataModule, check_shares
 from datamodules.unimorph.reader import read_unimorph
 from datamodules.unimorph.splitting import split_rows
+from zoo.tasks import select_rows
 
 FEATURES = Features(lemma=Value("string"), form=Value("string"), features=List(Value("string")))
 
@@ -47,8 +48,7 @@ class UniMorphDataModule(CorpusDataModule):
         corpus = DatasetDict()
         for name in SPLITS:
             kept = [index for index, split in enumerate(splits) if split == name]
-            columns = {column: [values[i] for i in kept] for column, values in rows.items()}
-            corpus[name] = Dataset.from_dict(columns, FEATURES)
+            corpus[name] = Dataset.from_dict(select_rows(rows, kept), FEATURES)
         return corpus
 
     def describe_built(self) -> str:

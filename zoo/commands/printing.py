@@ -23,4 +23,4 @@ def format_scores(scores: Mapping[str, float]) -> str:
         for score in explain(scores)
     ]
     lines += [f"{name:<27} {count:.0f}" for name, count in scores.items() if "refused" in name]
-    return "\n".join(map(str.rstrip, lines))
+    return "\n".join(lines)

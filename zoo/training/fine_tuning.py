@@ -1,12 +1,12 @@
 """What the recipe adds for a model that comes trained: new settings, and further scores."""
 
 from contextlib import suppress
-from hashlib import sha256
 from typing import Any
 
 from safetensors.torch import save
 
 from zoo.configs import merged
+from zoo.io.checksums import checksum
 from zoo.io.errors import ZooError
 from zoo.model import Model
 from zoo.tasks import UNITS, Rows, count_rows, select_rows
@@ -36,7 +36,7 @@ def _shapes(model: Model) -> dict[str, Any]:
 
 def digest(model: Model) -> str:
     weights = {name: weight.cpu().contiguous() for name, weight in model.state_dict().items()}
-    return sha256(save(weights)).hexdigest()
+    return checksum(save(weights))
 
 
 def scores_before(model: Model, test_rows: Rows | None) -> dict[str, float]:

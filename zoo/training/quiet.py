@@ -16,7 +16,6 @@ def quiet_lightning() -> Iterator[None]:
         warnings.simplefilter("ignore", PossibleUserWarning)
         warnings.filterwarnings("ignore", module=r"pytorch_lightning\.(utilities\._pytree|cli)")
         warnings.filterwarnings("ignore", "Total length of .* across ranks is zero")
-        warnings.filterwarnings("ignore", ".*this fit will run with no optimizer")
         for logger in loggers:
             logger.setLevel(logging.WARNING)
         try:

@@ -124,7 +124,8 @@ class _Run:
             self.card["split"] = data.fingerprint  # which says that these test rows are held out
         model.build_vocabulary(data)  # before the Trainer, whose spawned processes return weights
         self.identity = identify(model, data, start)
-        self.epochs: int = options.get("max_epochs", model.suggested_epochs(data))
+        given = options.get("max_epochs")
+        self.epochs: int = model.suggested_epochs(data) if given is None else given
         if self.epochs < 0 and options.get("max_steps", -1) < 0:
             raise ZooError(
                 "Training needs an end: set --trainer.max_epochs or --trainer.max_steps."
